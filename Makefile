@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+# The checkers cannot see the package-dir mapping, so they work on a folder of links.
+LINKED := .venv/linked
+
+.PHONY: demo test lint lock models
+
+demo: $(INSTALLED)
+	$(BIN)/toneburst demo plate
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n 2
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p $(LINKED)/toneburst
+	touch $(LINKED)/toneburst/__init__.py
+	ln -sfn -t $(LINKED)/toneburst $(CURDIR)/daemon $(CURDIR)/drivers $(CURDIR)/models
+	cd $(LINKED) && ../bin/mypy --config-file $(CURDIR)/pyproject.toml -p toneburst
+	cd $(LINKED) && ../bin/lint-imports --no-cache --config $(CURDIR)/pyproject.toml
+
+models: $(INSTALLED)
+	$(BIN)/toneburst train config/plate.yaml --seed 1 --out models/shipped/plate.safetensors --force
+
+lock:
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock
+
+$(INSTALLED): requirements.lock pyproject.toml
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c requirements.lock -e '.[wfm,dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Commented station files, one for each kind of station."""

@@ -1,0 +1,63 @@
+# A 1.8 mm aluminium plate, struck by a laser and heard by a contact probe, over 450 paths.
+# Units are in the key names. `toneburst check` validates this file.
+name: plate
+kind: plate
+
+plate:
+  material: {longitudinal_m_per_s: 6320, shear_m_per_s: 3130}  # at 20 C
+  thickness_mm: 1.8
+  size_mm: [500, 500]  # the origin is the centre
+
+# In each sweep, every laser position (E) is paired with every probe position (R).
+layout:
+  - laser: {from_mm: [-140, -160], to_mm: [140, -160], positions: 15}  # E1-E15
+    probe: {from_mm: [-140, 160], to_mm: [140, 160], positions: 15}    # R1-R15
+  - laser: {from_mm: [-160, -140], to_mm: [-160, 140], positions: 15}  # E16-E30
+    probe: {from_mm: [160, -140], to_mm: [160, 140], positions: 15}    # R16-R30
+
+# These are the addresses that `toneburst simulate` serves. Replace them with your own, such as
+# TCPIP::my-scope::inst0::INSTR or /dev/ttyUSB0.
+instruments:
+  scope:
+    driver: tektronix
+    address: TCPIP::127.0.0.1::4000::SOCKET
+  source:
+    driver: sc10  # a shutter in front of a free-running laser
+    address: socket://127.0.0.1:4001
+    laser_rate_hz: 10
+  stages:
+    laser:
+      driver: zaber
+      address: socket://127.0.0.1:4002
+      microstep_um: 0.49609375
+      origin_mm: [250, 250]  # what the axes read at the plate's centre
+    probe:
+      driver: zaber
+      address: socket://127.0.0.1:4003
+      microstep_um: 0.49609375
+      origin_mm: [250, 250]
+
+acquisition:
+  sample_rate_hz: 20.0e+6
+  samples: 6000
+  shots: 8  # averaged for each path
+  scope_input: 1
+  trigger:
+    source: AUX  # where the laser's sync is connected
+    level_v: 1.4
+    delay_s: 0  # from the sync edge to the light pulse
+
+analysis:
+  band_hz: [825.0e+3, 1045.0e+3]  # around the A1 cut-off, 869 kHz in this plate
+  gate_s: 75.0e-6
+  # model: my-plate.safetensors  # from `toneburst train`; needed for any other plate
+
+# Used only by --simulate, `simulate` and `demo`. Analysis never sees it.
+simulation:
+  seed: 1
+  realtime: false
+  faults: []  # such as beam_blocked
+  plate:
+    temperature_c: 23
+    damages:
+      - {x_mm: 0, y_mm: 80, diameter_mm: 40, depth_mm: 0.05}

@@ -1,0 +1,1 @@
+"""Stations, scans, the pipeline, the store and the command line."""

@@ -1,0 +1,83 @@
+"""Kinds of station. Nothing outside this package branches on the kind.
+
+A kind is a sub-package whose modules each provide one part, named after the kind: `station.py` has
+`PlateStation`, `plan.py` has `PlatePlan`, and so on. A part is imported only when it is asked for,
+so that each process loads what it needs and no more.
+"""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ...drivers.simulated.bench import Specimen
+    from ...models.networks.classifier import Track
+    from ...models.networks.files import Model
+    from ..records import Conclusion, Step, Verdict, Waveform
+    from ..station.schema import Station
+    from ..store.reader import StoreReader
+
+TEMPLATES = ("plate",)
+"""The kinds that a station file can have."""
+
+
+class Plan(Protocol):
+    def next_steps(self, planned: int, verdicts: "Sequence[Verdict]") -> "Sequence[Step]":
+        """Asked at the start, and whenever the `planned` steps so far are judged. None ends it."""
+
+
+class Analysis(Protocol):
+    """Pure: the same waveforms give the same results, in whatever order they come."""
+
+    model_sha256: str | None
+    calibration_waveforms: int
+    """How many waveforms `calibrate` needs before a verdict is worth giving."""
+
+    def check(self, step: "Step") -> None:
+        """Raises ValueError, with the remedy, if the step's waveforms could not be judged."""
+
+    def calibrate(self, waveforms: "Sequence[Waveform]") -> Any: ...
+
+    def judge(self, waveforms: "Sequence[Waveform]", calibration: Any) -> "list[Verdict]":
+        """Gets the waveforms of whole steps."""
+
+    def conclude(self, waveforms: "Sequence[Waveform]") -> "Conclusion": ...
+
+
+def station_from(values: dict[str, Any]) -> "Station":
+    station: Station = _part(values["kind"], "station").model_validate(values)
+    return station
+
+
+def plan_for(station: "Station") -> Plan:
+    plan: Plan = _part(station.kind, "plan")(station)
+    return plan
+
+
+def analysis_for(station: "Station") -> Analysis:
+    analysis: Analysis = _part(station.kind, "analysis")(station)
+    return analysis
+
+
+def specimen_for(station: "Station") -> "Specimen":
+    specimen: Specimen = _part(station.kind, "simulation")(station)
+    return specimen
+
+
+def train(station: "Station", seed: int, track: "Track") -> "Model":
+    model: Model = _module(station.kind, "training").train(station, seed, track)
+    return model
+
+
+def draw(figure: "Figure", station: "Station", store: "StoreReader", scan_id: int) -> None:
+    _module(station.kind, "picture").draw(figure, station, store, scan_id)
+
+
+def _module(kind: str, part: str) -> Any:
+    return import_module(f".{kind}.{part}", __package__)
+
+
+def _part(kind: str, part: str) -> Any:
+    return getattr(_module(kind, part), f"{kind}_{part}".title().replace("_", ""))

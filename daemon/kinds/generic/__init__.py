@@ -1,0 +1,1 @@
+"""A recording of a structure about which nothing is known."""

@@ -1,0 +1,46 @@
+"""Quality and first arrivals: all that can be said without knowing the material."""
+
+import math
+from collections.abc import Sequence
+
+from ....models.signal.arrivals import first_arrival_s, occupied_band_hz
+from ...records import UNKNOWN, Conclusion, Findings, Step, Verdict, Waveform
+from .station import GenericStation
+
+_NO_STATION = "no station file says what the structure is"
+
+
+class GenericAnalysis:
+    model_sha256 = None
+    calibration_waveforms = 0
+
+    def __init__(self, station: GenericStation) -> None:
+        """There is nothing to know."""
+
+    def check(self, step: Step) -> None:
+        """Any record will do."""
+
+    def calibrate(self, waveforms: Sequence[Waveform]) -> None:
+        return None
+
+    def judge(self, waveforms: Sequence[Waveform], calibration: None) -> list[Verdict]:
+        return [
+            Verdict.of(waveform, UNKNOWN, reason=fault)
+            if (fault := waveform.quality.fault)
+            else Verdict.of(waveform, UNKNOWN, reason=_NO_STATION, measures=_arrival(waveform))
+            for waveform in waveforms
+        ]
+
+    def conclude(self, waveforms: Sequence[Waveform]) -> Conclusion:
+        findings = Findings(condition="inconclusive", reasons=(_NO_STATION,))
+        return Conclusion(findings=findings, verdicts=tuple(self.judge(waveforms, None)))
+
+
+def _arrival(waveform: Waveform) -> dict[str, float]:
+    band_hz = occupied_band_hz(waveform.volts, waveform.time.sample_rate_hz)
+    arrival_s = first_arrival_s(waveform.volts, waveform.time, band_hz)
+    measures = {"arrival_us": arrival_s * 1e6}
+    target = waveform.target
+    if target.tx_mm and target.rx_mm and arrival_s > 0:
+        measures["velocity_m_per_s"] = math.dist(target.tx_mm, target.rx_mm) / 1000 / arrival_s
+    return measures

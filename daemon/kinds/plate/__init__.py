@@ -1,0 +1,1 @@
+"""A plate scanned with a laser and a probe."""

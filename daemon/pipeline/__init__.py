@@ -1,0 +1,1 @@
+"""The coordinator, its child processes and the messages between them."""

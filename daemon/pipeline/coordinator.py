@@ -1,0 +1,187 @@
+"""The one process that writes a data folder. Commands are its methods."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Self
+
+from ...drivers.simulated.device import SIMULATED
+from ...models.errors import ToneburstError
+from .. import kinds
+from ..acquisition.rig import turn_sources_off
+from ..kinds.fixed_plan import FixedPlan
+from ..recordings.recording import Recording
+from ..records import Event, Provenance, Scan, Step
+from ..station.schema import Instruments, Station
+from ..store.writer import Store
+from .hub import Hub
+from .messages import (
+    Connect,
+    Connected,
+    Prepare,
+    Prepared,
+    RigSetup,
+    Role,
+    Simulate,
+    Simulated,
+)
+from .replay import Replay
+from .scan_run import Acquiring, ScanRun
+
+_log = logging.getLogger(__name__)
+
+_PATIENCE_S = 120.0
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """A station whose model and instruments have been checked."""
+
+    station: Station
+    rig_setup: str
+    analysis: Prepared
+    rig: Connected
+
+    def provenance(self) -> Provenance:
+        simulated = any(SIMULATED in identity for identity in self.rig.identities.values())
+        return Provenance(
+            source="simulated" if simulated else "measured",
+            station=self.station.model_dump(mode="json"),
+            instruments=self.rig.identities,
+            model_sha256=self.analysis.model_sha256,
+            software_version=version("toneburst"),
+        )
+
+
+class Coordinator:
+    """The folder is not touched until there is something to store, so bad input leaves no trace."""
+
+    def __init__(self, folder: Path, on_event: Callable[[Event], None] = lambda _: None) -> None:
+        self._folder, self._on_event = folder, on_event
+        self._resources = ExitStack()
+        self.hub = Hub(self._after_unclean_exit)
+        self.hub.start("analysis", "acquisition")
+        self._instruments: Instruments | None = None
+        self._simulated: tuple[Simulate, Instruments] | None = None
+        self._stop_reason: str | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._resources:
+            self.hub.close()
+
+    @cached_property
+    def store(self) -> Store:
+        """Takes the folder's lock, and closes whatever scans a crash left open."""
+        store = self._resources.enter_context(closing(Store(self._folder, self._on_event)))
+        for scan in store.unfinished_scans():
+            if scan.state == "acquiring":
+                store.begin_closing(scan.id, "toneburst was stopped")
+            station = kinds.station_from(scan.provenance.station).for_analysis()
+            self._drive(ScanRun(store, self.hub, scan.id, station, None))
+        return store
+
+    def check(self, station: Station, simulate: bool = False) -> Readiness:
+        """Checks the model, the instruments and the travel. Moves nothing and fires nothing."""
+        instruments = station.required_instruments()
+        if simulate:
+            instruments = self._simulate(Simulate(station=station.model_dump_json()))
+        steps = kinds.plan_for(station).next_steps(0, ())
+        places = {f"{station.file}, path {step.targets[0].path}": step for step in steps}
+        setup = RigSetup(instruments=instruments, acquisition=station.acquisition)
+        return self._get_ready(station, setup, places)
+
+    def scan(self, station: Station, simulate: bool = False) -> Scan:
+        ready = self.check(station, simulate)
+        provenance = ready.provenance()
+        series = self.store.series(station.name, provenance.source)
+        return self._run(ready, series, provenance, kinds.plan_for(station))
+
+    def replay(self, recording: Recording, station: Station | None = None) -> Iterator[Scan]:
+        """Plays each recorded scan through the simulated scope and the real driver."""
+        self.hub.start("simulation")
+        replay = Replay(recording, station)
+        places = replay.distinct_steps()
+        setup = RigSetup(instruments=self._simulate(Simulate()), acquisition=replay.acquisition)
+        ready = self._get_ready(replay.station, setup, places)
+        series = self.store.new_series(replay.station.name, "replayed")
+        replayed = ready.provenance().model_copy(update={"source": "replayed"})
+        for recorded in recording.scans:
+            self.hub.run("simulation", replay.cue(recorded), _PATIENCE_S)
+            kept = recorded.model_dump(include={"name", "recorded_at", "temperature_c"})
+            plan = FixedPlan(replay.steps(recorded))
+            provenance = replayed.model_copy(update=kept)
+            yield self._run(ready, series, provenance, plan, recorded.stopped_because)
+
+    def interrupt(self, reason: str) -> None:
+        """Ends the scan after the step in hand. Safe from any thread and from a signal handler."""
+        self._stop_reason = reason
+        self.hub.wake()
+
+    def _get_ready(self, station: Station, setup: RigSetup, places: dict[str, Step]) -> Readiness:
+        prepare = Prepare(station=station.for_analysis(), steps=places)
+        analysis = self.hub.ask("analysis", prepare, Prepared, _PATIENCE_S)
+        self._instruments = setup.instruments
+        positions_mm = {place: it.positions_mm for place, it in places.items() if it.positions_mm}
+        connect = Connect(setup=setup.model_dump_json(), positions_mm=positions_mm)
+        rig = self.hub.ask("acquisition", connect, Connected, _PATIENCE_S)
+        return Readiness(station, connect.setup, analysis, rig)
+
+    def _simulate(self, job: Simulate) -> Instruments:
+        if not (self._simulated and self._simulated[0] == job and self.hub.pid("simulation")):
+            # The bench that acquisition is connected to is about to go.
+            if self._simulated:
+                self.hub.end("acquisition")
+            self._simulated = (
+                job,
+                self.hub.ask("simulation", job, Simulated, _PATIENCE_S).instruments,
+            )
+        return self._simulated[1]
+
+    def _run(
+        self,
+        ready: Readiness,
+        series: int,
+        provenance: Provenance,
+        plan: kinds.Plan,
+        incomplete_because: str | None = None,
+    ) -> Scan:
+        self._raise_if_interrupted()
+        steps = plan.next_steps(0, ())
+        scan_id = self.store.begin_scan(series, provenance, steps, incomplete_because)
+        acquiring = Acquiring(
+            plan, ready.rig_setup, ready.rig.shot_period_s, ready.analysis.calibration_waveforms
+        )
+        run = ScanRun(self.store, self.hub, scan_id, ready.station.for_analysis(), acquiring)
+        self._drive(run)
+        if run.failure:
+            raise ToneburstError(f"scan {scan_id} was aborted: {run.failure.explanation}")
+        self._raise_if_interrupted()
+        return self.store.scan(scan_id)
+
+    def _drive(self, run: ScanRun) -> None:
+        while True:
+            if self._stop_reason:
+                run.stop(self._stop_reason)
+            run.advance()
+            if run.finished and not self.hub.busy("analysis"):
+                return
+            self.hub.poll()
+
+    def _raise_if_interrupted(self) -> None:
+        reason, self._stop_reason = self._stop_reason, None
+        if reason:
+            raise ToneburstError(f"stopped: {reason}")
+
+    def _after_unclean_exit(self, role: Role) -> None:
+        if role == "acquisition" and self._instruments:
+            try:
+                turn_sources_off(self._instruments)
+            except ToneburstError as error:
+                _log.critical("THE SOURCE MAY STILL BE ON; switch it off by hand. %s", error)

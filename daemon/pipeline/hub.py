@@ -1,0 +1,175 @@
+"""The coordinator's end of the pipeline: starts children, gives them jobs, and sees them die."""
+
+import itertools
+import math
+import socket
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+import zmq
+
+from ..host import Child, private_endpoint
+from .messages import Cancel, Failed, Idle, Message, Role, decode
+
+_Reply = TypeVar("_Reply", bound=Message)
+
+_START_S = 120.0
+# Long enough to close a shutter over a link that first has to time out.
+_ACQUISITION_GRACE_S = 15.0
+
+
+@dataclass
+class _Job:
+    id: bytes
+    message: Message
+    patience_s: float
+    """How long the child may stay silent."""
+    deadline_s: float
+    sent: bool = False
+
+
+@dataclass
+class _Peer:
+    child: Child
+    identity: bytes
+    ready: bool = False
+    job: _Job | None = None
+
+
+class Hub:
+    """Each role has one child, with one job at a time. A dead child is replaced at the next job.
+
+    `on_unclean_exit` is called once a child that did not leave in good order is certainly gone.
+    """
+
+    def __init__(self, on_unclean_exit: Callable[[Role], None]) -> None:
+        self._on_unclean_exit = on_unclean_exit
+        self._resources = ExitStack()
+        self._endpoint = self._resources.enter_context(private_endpoint())
+        context = self._resources.enter_context(zmq.Context())
+        self._router = self._resources.enter_context(context.socket(zmq.ROUTER))
+        self._router.router_mandatory, self._router.linger = True, 0
+        self._router.bind(self._endpoint)
+        self._woken, self._waker = map(self._resources.enter_context, socket.socketpair())
+        self._waker.setblocking(False)
+        self._peers: dict[Role, _Peer] = {}
+        self._inboxes: dict[Role, list[Message]] = defaultdict(list)
+        self._serial = itertools.count(1)
+
+    def start(self, *roles: Role) -> None:
+        """Children take seconds to load, so they can be started ahead of their first job."""
+        for role in roles:
+            if role not in self._peers:
+                identity = f"{role}-{next(self._serial)}"
+                child = Child(f"{__package__}.child", role, self._endpoint, identity)
+                self._peers[role] = _Peer(child, identity.encode())
+
+    def pid(self, role: Role) -> int | None:
+        return self._peers[role].child.process.pid if role in self._peers else None
+
+    def busy(self, role: Role) -> bool:
+        return role in self._peers and self._peers[role].job is not None
+
+    def submit(self, role: Role, message: Message, patience_s: float) -> None:
+        if self.busy(role):
+            raise RuntimeError(f"{role} already has a job")
+        self.start(role)
+        job_id = b"%d" % next(self._serial)
+        self._peers[role].job = _Job(job_id, message, patience_s, time.monotonic() + _START_S)
+        self._send_job(self._peers[role])
+
+    def cancel(self, role: Role) -> None:
+        peer = self._peers.get(role)
+        if peer and peer.job:
+            if peer.job.sent:
+                self._send(peer, peer.job.id, Cancel())
+            else:
+                peer.job = None
+
+    def take(self, role: Role) -> list[Message]:
+        return self._inboxes.pop(role, [])
+
+    def run(self, role: Role, message: Message, patience_s: float) -> list[Message]:
+        """Waits for the whole job, and raises its failure."""
+        self.submit(role, message, patience_s)
+        while self.busy(role):
+            self.poll()
+        replies = self.take(role)
+        if replies and isinstance(replies[-1], Failed):
+            replies[-1].raise_()
+        return replies
+
+    def ask(self, role: Role, message: Message, reply: type[_Reply], patience_s: float) -> _Reply:
+        return next(it for it in self.run(role, message, patience_s) if isinstance(it, reply))
+
+    def wake(self) -> None:
+        """Makes `poll` return. Safe from any thread and from a signal handler."""
+        with suppress(OSError):
+            self._waker.send(b"!")
+
+    def poll(self, timeout_s: float = math.inf) -> None:
+        """Waits until something happens, and puts replies and losses into the inboxes."""
+        poller = zmq.Poller()
+        lifelines = {peer.child.lifeline.fileno(): role for role, peer in self._peers.items()}
+        for source in (self._router, self._woken.fileno(), *lifelines):
+            poller.register(source, zmq.POLLIN)
+        deadlines_s = [peer.job.deadline_s for peer in self._peers.values() if peer.job]
+        wait_s = min(timeout_s, min(deadlines_s, default=math.inf) - time.monotonic(), 3600)
+        readable = dict(poller.poll(max(math.ceil(1000 * wait_s), 0)))
+
+        if self._woken.fileno() in readable:
+            self._woken.recv(4096)
+        while self._router.poll(0):
+            self._receive(*self._router.recv_multipart())
+        for descriptor, role in lifelines.items():
+            job = self._peers[role].job
+            if descriptor in readable:
+                self._lose(role, "died")
+            elif job and time.monotonic() > job.deadline_s:
+                self._lose(role, f"was silent for over {job.patience_s:.0f} s")
+
+    def end(self, role: Role) -> None:
+        peer = self._peers.pop(role, None)
+        if peer and not peer.child.end(_ACQUISITION_GRACE_S if role == "acquisition" else 0):
+            self._on_unclean_exit(role)
+
+    def close(self) -> None:
+        # Acquisition goes first: it needs the simulated instruments to turn its source off.
+        with self._resources:
+            for role in sorted(self._peers, reverse=True):
+                self._resources.callback(self.end, role)
+
+    def _receive(self, identity: bytes, job_id: bytes, *frames: bytes) -> None:
+        for role, peer in self._peers.items():
+            if peer.identity != identity:
+                continue
+            message = decode(frames)
+            if not peer.ready:
+                peer.ready = True
+                self._send_job(peer)
+            elif peer.job and peer.job.id == job_id:
+                peer.job.deadline_s = time.monotonic() + peer.job.patience_s
+                if isinstance(message, Idle | Failed):
+                    peer.job = None
+                if not isinstance(message, Idle):
+                    self._inboxes[role].append(message)
+
+    def _send_job(self, peer: _Peer) -> None:
+        if peer.ready and (job := peer.job):
+            job.sent, job.deadline_s = True, time.monotonic() + job.patience_s
+            self._send(peer, job.id, job.message)
+
+    def _send(self, peer: _Peer, job_id: bytes, message: Message) -> None:
+        # An unreachable child has died, which the next poll finds out.
+        with suppress(zmq.ZMQError):
+            self._router.send_multipart([peer.identity, job_id, *message.encode()], zmq.NOBLOCK)
+
+    def _lose(self, role: Role, how: str) -> None:
+        if self.busy(role):
+            explanation = f"the {role} process {how}"
+            self._inboxes[role].append(Failed(cause="lost", explanation=explanation))
+        self.end(role)

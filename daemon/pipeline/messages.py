@@ -1,0 +1,133 @@
+"""The jobs that the coordinator gives out and the replies it gets.
+
+A message is a type name, a JSON header and raw array frames; nothing is pickled. Every job carries
+its settings as JSON text, so a restarted worker needs no history, and a running one can tell at a
+glance whether they changed.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, NoReturn
+
+from ...models.errors import BadInput, ToneburstError
+from ...models.schema import Point, Schema
+from ...models.signal.timebase import TimeBase
+from ..recordings.recording import Locator
+from ..records import Conclusion, Step, Verdict, Waveform
+from ..station.schema import Acquisition, Instruments
+
+Role = Literal["acquisition", "analysis", "simulation"]
+
+_TYPES: dict[bytes, type["Message"]] = {}
+
+
+class Message(Schema):
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        _TYPES[cls.__name__.encode()] = cls
+
+    def encode(self) -> list[bytes]:
+        arrays: list[bytes] = []
+        header = self.model_dump_json(context=arrays)
+        return [type(self).__name__.encode(), header.encode(), *arrays]
+
+
+def decode(frames: Sequence[bytes]) -> Message:
+    name, header, *arrays = frames
+    return _TYPES[name].model_validate_json(header, context=arrays)
+
+
+class Idle(Message):
+    """A child asks for work: it has just started, or has finished a job."""
+
+
+class Cancel(Message):
+    """Ends the job in hand after its next reply."""
+
+
+class Failed(Message):
+    """Ends a job. `lost` means that the child died or missed its deadline."""
+
+    cause: Literal["bad_input", "failure", "lost"]
+    explanation: str
+
+    def raise_(self) -> NoReturn:
+        raise (BadInput if self.cause == "bad_input" else ToneburstError)(self.explanation)
+
+
+class RigSetup(Schema):
+    instruments: Instruments
+    acquisition: Acquisition
+
+
+class Connect(Message):
+    """Opens the instruments, and checks that the stages can reach each named place."""
+
+    setup: str
+    positions_mm: dict[str, dict[str, Point]] = {}
+
+
+class Connected(Message):
+    identities: dict[str, str]
+    shot_period_s: float
+
+
+class Measure(Message):
+    setup: str
+    steps: dict[int, Step]
+
+
+class Measured(Message):
+    step: int
+    waveforms: tuple[Waveform, ...]
+
+
+class Prepare(Message):
+    """Loads the model, and checks that it could judge each named step."""
+
+    station: str
+    steps: dict[str, Step]
+
+
+class Prepared(Message):
+    model_sha256: str | None
+    calibration_waveforms: int
+
+
+class Judge(Message):
+    station: str
+    scan: int
+    steps: dict[int, tuple[Waveform, ...]]
+
+
+class Judged(Message):
+    steps: tuple[int, ...]
+    verdicts: tuple[Verdict, ...]
+
+
+class Conclude(Message):
+    """The worker reads the scan's waveforms from the store."""
+
+    station: str
+    folder: Path
+    scan: int
+
+
+class Concluded(Message):
+    conclusion: Conclusion
+
+
+class Simulate(Message):
+    """Builds a bench for a station or, without one, for playing recordings."""
+
+    station: str | None = None
+
+
+class Simulated(Message):
+    instruments: Instruments
+
+
+class Cue(Message):
+    """Gives the playing bench its traces, in the order of the switch's relays."""
+
+    traces: tuple[tuple[TimeBase, tuple[Locator, ...]], ...]

@@ -1,0 +1,32 @@
+"""Tektronix .wfm, through Tektronix's own library."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..recording import Channel
+from .units import not_analog, require_voltage_trace
+
+
+def read(file: Path) -> list[Channel]:
+    try:
+        from tm_data_types import AnalogWaveform, read_file
+    except ImportError:
+        raise ValueError(
+            "reading .wfm files needs toneburst installed with its [wfm] extra"
+        ) from None
+    try:
+        waveform: AnalogWaveform = read_file(str(file))
+    except Exception as error:  # the library has no error type of its own
+        raise ValueError(f"is damaged, or no .wfm file ({error}); copy it again") from None
+    if not isinstance(waveform, AnalogWaveform):
+        raise not_analog(type(waveform).__name__.removesuffix("Waveform"))
+    require_voltage_trace(waveform.x_axis_units, waveform.y_axis_units)
+
+    # A summary frame is the average of the others, not another shot.
+    summary = getattr(waveform, "summary_frame_index", None)
+    frames = [waveform.frame_data(at) for at in range(waveform.frame_count) if at != summary]
+    volts = np.array(frames, float) * waveform.y_axis_spacing + waveform.y_axis_offset
+    interval_s = waveform.x_axis_spacing
+    t0_s = -(waveform.trigger_index or 0) * interval_s
+    return [Channel(waveform.source_name or "CH1", volts, 1 / interval_s, t0_s)]

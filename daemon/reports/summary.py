@@ -1,0 +1,30 @@
+"""A closed scan as the JSON document that commands print."""
+
+from typing import Any
+
+from ..records import Findings
+from ..store.reader import StoreReader
+
+_OPEN = Findings(condition="inconclusive", reasons=("the scan has not closed",))
+
+
+def scan_summary(store: StoreReader, scan_id: int) -> dict[str, Any]:
+    scan = store.scan(scan_id)
+    origin, findings = scan.provenance, scan.findings or _OPEN
+    return {
+        "scan": origin.name or str(scan.id),
+        "id": scan.id,
+        "source": origin.source,
+        "time": origin.recorded_at or scan.started_at,
+        "temperature_c": origin.temperature_c,
+        "state": scan.state,
+        "condition": findings.condition,
+        "alarm": scan.alarm,
+        "reasons": findings.reasons,
+        **findings.measures,
+        "paths": [
+            verdict.model_dump(exclude_none=True, exclude={"measures"}) | verdict.measures
+            for verdict in store.worst_verdicts(scan_id)
+        ],
+        "indications": [found.model_dump(exclude_none=True) for found in findings.indications],
+    }

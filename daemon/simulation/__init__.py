@@ -1,0 +1,1 @@
+"""A simulated bench for a station or a recording."""

@@ -1,0 +1,130 @@
+"""The sections that every station file has. A kind of station adds its own."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, SerializeAsAny, model_validator
+
+from ...drivers.instrument import InstrumentSettings
+from ...drivers.registry import driver_class
+from ...drivers.scopes.role import Trigger
+from ...drivers.simulated.bench import BenchSettings
+from ...drivers.stages.role import StageSettings
+from ...models.errors import BadInput
+from ...models.schema import Band, Schema
+from ...models.signal.timebase import TimeBase
+from ..records import Target
+
+
+def _for_its_driver(role: str, value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return driver_class(role, value.get("driver")).Settings.model_validate(value)
+
+
+def _role(role: str) -> BeforeValidator:
+    return BeforeValidator(partial(_for_its_driver, role))
+
+
+class Instruments(Schema):
+    scope: Annotated[SerializeAsAny[InstrumentSettings], _role("scope")]
+    source: Annotated[SerializeAsAny[InstrumentSettings], _role("source")]
+    stages: dict[str, Annotated[SerializeAsAny[StageSettings], _role("stage")]] = {}
+    switch: Annotated[SerializeAsAny[InstrumentSettings], _role("switch")] | None = None
+
+    def each(self) -> Iterator[tuple[str, str, InstrumentSettings]]:
+        """Name, role and settings. The source comes first, so that it is off before all else."""
+        yield "source", "source", self.source
+        yield "scope", "scope", self.scope
+        for name, stage in self.stages.items():
+            yield name, "stage", stage
+        if self.switch:
+            yield "switch", "switch", self.switch
+
+    def changed(self, updates: dict[str, dict[str, Any]]) -> "Instruments":
+        """A copy with new values for some settings of the named instruments."""
+        values = self.model_dump()
+        for name, role, _ in self.each():
+            (values["stages"] if role == "stage" else values)[name].update(updates.get(name, {}))
+        return Instruments.model_validate(values)
+
+    @model_validator(mode="after")
+    def _addresses_differ(self) -> Self:
+        addresses = [settings.address for _, _, settings in self.each() if settings.address]
+        for address in addresses:
+            if addresses.count(address) > 1:
+                raise ValueError(f"two instruments have the address {address}; give each its own")
+        return self
+
+
+class Acquisition(Schema):
+    sample_rate_hz: PositiveFloat
+    samples: int = Field(ge=16, le=50_000_000)
+    start_s: float = 0.0
+    """When the record starts, counted from the launch of the wave."""
+    shots: int = Field(8, ge=1, le=10_000)
+    """How many shots are averaged for each path."""
+    scope_input: Literal[1, 2, 3, 4] = 1
+    range_v: PositiveFloat = 2.0
+    """The largest voltage of either sign that the scope must hold, at the first path."""
+    auto_range: bool = True
+    retakes: int = Field(2, ge=0, le=20)
+    """How often a path is measured again when over half of its shots are rejected."""
+    trigger: Trigger = Trigger()
+
+    @property
+    def time(self) -> TimeBase:
+        return TimeBase(sample_rate_hz=self.sample_rate_hz, samples=self.samples, t0_s=self.start_s)
+
+
+class AnalysisSettings(Schema):
+    band_hz: Band | None = None
+    """The band filter's edges."""
+    model: Path | None = None
+    """A model file, relative to the station file. The default is the shipped one."""
+
+
+class Station(Schema):
+    file: str = ""
+    """Where the station was read from, for messages."""
+    name: str = Field(min_length=1)
+    """Scans with the same name and source form one series."""
+    kind: str
+    instruments: Instruments | None = None
+    """Needed to scan, but not to replay or train."""
+    acquisition: Acquisition
+    analysis: AnalysisSettings = AnalysisSettings()
+    simulation: BenchSettings = BenchSettings()
+
+    @model_validator(mode="after")
+    def _band_is_sampled(self) -> Self:
+        band_hz, rate_hz = self.analysis.band_hz, self.acquisition.sample_rate_hz
+        if band_hz and band_hz[1] >= rate_hz / 2:
+            raise ValueError(
+                f"analysis.band_hz reaches {band_hz[1]:g} Hz, so acquisition.sample_rate_hz must "
+                f"be over twice that, not {rate_hz:g}"
+            )
+        return self
+
+    def required_instruments(self) -> Instruments:
+        if self.instruments is None:
+            raise BadInput(
+                f"{self.file}: there is no `instruments` section; `toneburst init` writes one"
+            )
+        return self.instruments
+
+    def complete(self, recorded: Target) -> Target:
+        """Adds what the station knows to a recording's target, or refuses it with ValueError."""
+        return recorded.model_copy(update={"band_hz": self.analysis.band_hz})
+
+    def with_model(self, model: Path | None) -> Self:
+        if model is None:
+            return self
+        analysis = self.analysis.model_copy(update={"model": model.resolve()})
+        return self.model_copy(update={"analysis": analysis})
+
+    def for_analysis(self) -> str:
+        """As JSON, without the simulator's truth."""
+        return self.model_dump_json(exclude={"simulation", "instruments"})

@@ -1,0 +1,118 @@
+"""Reads a data folder, also while it is being written."""
+
+import json
+import sqlite3
+from pathlib import Path
+from typing import Any, Literal
+
+from ...models.errors import BadInput
+from ...models.signal.timebase import TimeBase
+from ..records import Event, Map, Quality, Scan, Step, Target, Verdict, Waveform
+from .database import open_for_reading
+
+StepState = Literal["planned", "measured", "judged"]
+VerdictStage = Literal["provisional", "final"]
+
+
+class StoreReader:
+    def __init__(self, folder: Path, connection: sqlite3.Connection | None = None) -> None:
+        self.folder = folder.resolve()
+        self._db = connection or open_for_reading(folder)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def scans(self) -> list[Scan]:
+        return self._scans("1")
+
+    def unfinished_scans(self) -> list[Scan]:
+        return self._scans("state IN ('acquiring', 'closing')")
+
+    def scan(self, scan_id: int) -> Scan:
+        if not (found := self._scans("id = ?", scan_id)):
+            raise BadInput(f"{self.folder}: there is no scan {scan_id}")
+        return found[0]
+
+    def alarm_stands(self, series: int) -> bool:
+        closed = "SELECT alarm FROM scans WHERE series = ? AND findings IS NOT NULL"
+        return any(alarm for (alarm,) in self._rows(f"{closed} ORDER BY id DESC LIMIT 1", series))
+
+    def step_count(self, scan_id: int) -> int:
+        return int(self._rows("SELECT count(*) FROM steps WHERE scan = ?", scan_id)[0][0])
+
+    def has_steps(self, scan_id: int, state: StepState) -> bool:
+        query = "SELECT 1 FROM steps WHERE scan = ? AND state = ? LIMIT 1"
+        return bool(self._rows(query, scan_id, state))
+
+    def planned_steps(self, scan_id: int, limit: int) -> dict[int, Step]:
+        rows = self._steps(scan_id, "planned", limit)
+        return {number: Step.model_validate_json(step) for number, step in rows}
+
+    def unjudged_steps(self, scan_id: int, limit: int) -> dict[int, tuple[Waveform, ...]]:
+        return {
+            number: tuple(self._waveforms("scan = ? AND step = ?", scan_id, number))
+            for number, _ in self._steps(scan_id, "measured", limit)
+        }
+
+    def waveforms(self, scan_id: int) -> list[Waveform]:
+        """In the order of the plan, whatever order they came in."""
+        return self._waveforms("scan = ?", scan_id)
+
+    def waveform(self, waveform_id: int) -> Waveform:
+        return self._waveforms("id = ?", waveform_id)[0]
+
+    def headers(self, scan_id: int) -> dict[int, tuple[Target, TimeBase, Quality]]:
+        """Everything but the samples, by waveform id."""
+        query = "SELECT id, header FROM waveforms WHERE scan = ? ORDER BY step, position"
+        headers = {row["id"]: json.loads(row["header"]) for row in self._rows(query, scan_id)}
+        return {
+            waveform_id: (Target(**it["target"]), TimeBase(**it["time"]), Quality(**it["quality"]))
+            for waveform_id, it in headers.items()
+        }
+
+    def targets(self, scan_id: int) -> list[Target]:
+        return [target for target, _, _ in self.headers(scan_id).values()]
+
+    def verdicts(self, scan_id: int, stage: VerdictStage) -> list[Verdict]:
+        query = "SELECT verdict FROM verdicts WHERE scan = ? AND stage = ? ORDER BY id"
+        return [Verdict.model_validate_json(text) for (text,) in self._rows(query, scan_id, stage)]
+
+    def worst_verdicts(self, scan_id: int) -> list[Verdict]:
+        """Each path once, with its worst final verdict."""
+        worst: dict[str, Verdict] = {}
+        for verdict in self.verdicts(scan_id, "final"):
+            if verdict.severity > worst.setdefault(verdict.path, verdict).severity:
+                worst[verdict.path] = verdict
+        return list(worst.values())
+
+    def maps(self, scan_id: int) -> dict[str, Map]:
+        rows = self._rows("SELECT name, header, pixels FROM maps WHERE scan = ?", scan_id)
+        return {name: Map.model_validate_json(it, context=[pixels]) for name, it, pixels in rows}
+
+    def events(self, after_id: int = 0, limit: int = 1000) -> list[Event]:
+        rows = self._rows("SELECT * FROM events WHERE id > ? ORDER BY id LIMIT ?", after_id, limit)
+        return [Event(**_with_json(row, "data")) for row in rows]
+
+    def _scans(self, condition: str, *values: object) -> list[Scan]:
+        rows = self._rows(f"SELECT * FROM scans WHERE {condition} ORDER BY id", *values)
+        return [Scan(**_with_json(row, "provenance", "findings")) for row in rows]
+
+    def _steps(self, scan_id: int, state: StepState, limit: int) -> list[sqlite3.Row]:
+        query = (
+            "SELECT number, step FROM steps WHERE scan = ? AND state = ? ORDER BY number LIMIT ?"
+        )
+        return self._rows(query, scan_id, state, limit)
+
+    def _waveforms(self, condition: str, *values: object) -> list[Waveform]:
+        query = f"SELECT header, volts FROM waveforms WHERE {condition} ORDER BY step, position"
+        return [
+            Waveform.model_validate_json(header, context=[volts])
+            for header, volts in self._rows(query, *values)
+        ]
+
+    def _rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+        return self._db.execute(query, values).fetchall()
+
+
+def _with_json(row: sqlite3.Row, *columns: str) -> dict[str, Any]:
+    return dict(row) | {column: json.loads(row[column] or "null") for column in columns}

@@ -1,0 +1,1 @@
+"""One small Protocol per role, one file per instrument."""

@@ -1,0 +1,1 @@
+"""Connections to instruments. Every failure comes out as an InstrumentError."""

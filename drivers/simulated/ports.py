@@ -1,0 +1,77 @@
+"""Puts a simulated device on a loopback TCP port or a pseudo-terminal."""
+
+import os
+import selectors
+import socket
+import threading
+import tty
+from contextlib import suppress
+
+from .device import Device
+
+
+class TcpPort:
+    """Port 0 takes any free one."""
+
+    def __init__(self, device: Device, port: int = 0) -> None:
+        self._device = device
+        self._server = socket.create_server(("127.0.0.1", port))
+        self._clients: set[socket.socket] = set()
+        port = self._server.getsockname()[1]
+        self.address = (
+            f"TCPIP::127.0.0.1::{port}::SOCKET"
+            if device.link == "visa"
+            else f"socket://127.0.0.1:{port}"
+        )
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def close(self) -> None:
+        for connection in [self._server, *self._clients]:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        self._server.close()
+
+    def _accept(self) -> None:
+        with suppress(OSError):
+            while True:
+                client, _ = self._server.accept()
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self._clients.add(client)
+                threading.Thread(target=self._serve, args=(client,), daemon=True).start()
+
+    def _serve(self, client: socket.socket) -> None:
+        pending = bytearray()
+        with client, suppress(OSError):
+            while data := client.recv(1 << 16):
+                pending += data
+                client.sendall(self._device.receive(pending))
+        self._clients.discard(client)
+
+
+class TerminalPort:
+    """Looks like a serial port to the client."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        # Holding the client's end open too keeps the line up between clients.
+        self._master, self._slave = os.openpty()
+        tty.setraw(self._slave)
+        self.address = os.ttyname(self._slave)
+        self._closing, self._close = socket.socketpair()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._close.close()
+        self._thread.join()
+
+    def _serve(self) -> None:
+        pending = bytearray()
+        with selectors.DefaultSelector() as selector, self._closing:
+            selector.register(self._master, selectors.EVENT_READ)
+            selector.register(self._closing, selectors.EVENT_READ)
+            while all(key.fd == self._master for key, _ in selector.select()):
+                pending += os.read(self._master, 4096)
+                os.write(self._master, self._device.receive(pending))
+        os.close(self._master)
+        os.close(self._slave)

@@ -1,0 +1,30 @@
+"""A SCPI switch matrix."""
+
+import re
+
+from .bench import Bench
+from .device import SIMULATED
+from .scpi import WRONG_TYPE, Refusal, ScpiDevice
+
+
+class SimulatedSwitch(ScpiDevice):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench, f"TONEBURST,SWITCH,{SIMULATED},1.0")
+        self.on("ROUTe:OPEN:ALL", self._open_all)
+        self.on("ROUTe:CLOSe", self._close)
+        self.on("ROUTe:CLOSe?", self._closed)
+
+    def _open_all(self, _: str) -> None:
+        self.bench.route = ()
+
+    def _close(self, listed: str) -> None:
+        self.bench.route = tuple(sorted({*self.bench.route, *_channels(listed)}))
+
+    def _closed(self, listed: str) -> str:
+        return ",".join(f"{channel in self.bench.route:d}" for channel in _channels(listed))
+
+
+def _channels(listed: str) -> list[int]:
+    if not re.fullmatch(r"\(@\d+(,\d+)*\)", listed):
+        raise Refusal(WRONG_TYPE, "Data type error")
+    return [int(channel) for channel in listed[2:-1].split(",")]

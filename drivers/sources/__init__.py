@@ -1,0 +1,1 @@
+"""Whatever launches the wave."""

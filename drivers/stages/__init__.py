@@ -1,0 +1,1 @@
+"""Stages that carry the laser spot or the probe."""

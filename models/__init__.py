@@ -1,0 +1,1 @@
+"""Computation on arrays. No sockets, clocks or database."""

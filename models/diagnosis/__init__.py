@@ -1,0 +1,1 @@
+"""From waveforms to findings, for each kind of structure."""

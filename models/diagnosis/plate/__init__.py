@@ -1,0 +1,1 @@
+"""Diagnosis of a plate from the A1 mode."""

@@ -1,0 +1,1 @@
+"""How guided waves travel and scatter."""

@@ -1,0 +1,1 @@
+"""Signal processing on numpy alone, light enough for the acquisition process."""

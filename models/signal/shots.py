@@ -1,0 +1,125 @@
+"""Which shots of one path are fit to average, and whether their average holds a signal."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..schema import Band, Flags, Floats
+from .filters import band_analytic, band_gain
+from .timebase import TimeBase
+
+Rejection = Literal["clipped", "silent", "outlier", "shutter_opening"]
+
+# An envelope of noise alone passes this many standard deviations once in 1e7 independent samples.
+_SIGNAL_OVER_NOISE = 5.7
+_SILENT_STRENGTH = 0.1
+_STRENGTH_TOLERANCE = 0.25
+_OUTLIER_ENERGY = 4.0
+
+
+@dataclass(frozen=True)
+class Average:
+    volts: Floats
+    used: int
+    rejected: dict[Rejection, int]
+    signal_to_noise: float
+    """The envelope's peak over the noise left in the average, both within the band."""
+
+    @property
+    def silent(self) -> bool:
+        return self.signal_to_noise < _SIGNAL_OVER_NOISE
+
+
+def average_shots(
+    shots: Floats, time: TimeBase, window: slice, band_hz: Band, clipped: Flags, opening: Flags
+) -> Average:
+    """Averages the good rows of `shots`, judging only the samples in `window`.
+
+    `opening` marks shots that a shutter may have cut. If no shot is good, all are averaged, so
+    that there is something to look at, and `used` is zero.
+    """
+    reasons: list[Rejection | None] = ["clipped" if flag else None for flag in clipped]
+    candidates = np.flatnonzero(~clipped)
+    for index, reason in zip(
+        candidates, _misfits(shots[candidates, window], opening[candidates]), strict=True
+    ):
+        reasons[index] = reason
+    good = np.array([reason is None for reason in reasons])
+    chosen = shots[good] if good.any() else shots
+    return Average(
+        volts=chosen.mean(axis=0),
+        used=int(good.sum()),
+        rejected=dict(Counter(reason for reason in reasons if reason)),
+        signal_to_noise=_signal_to_noise(chosen[:, window], time.sample_rate_hz, band_hz),
+    )
+
+
+def flat_topped(shots: Floats) -> Flags:
+    """Shots whose samples pile up at an extreme: clipped by a scope whose range is not known."""
+    flags = np.zeros(len(shots), bool)
+    for extreme in (shots.max(axis=1), shots.min(axis=1)):
+        for index in np.flatnonzero((shots == extreme[:, None]).sum(axis=1) >= 8):
+            _, counts = np.unique(shots[index], return_counts=True)
+            # A quantised sine stays at most 2.4 times as long on its top level as on the next.
+            flags[index] |= len(counts) > 16 and any(
+                counts[end] > 3 * counts[near].max() + 4
+                for end, near in ((0, slice(1, 4)), (-1, slice(-4, -1)))
+            )
+    return flags
+
+
+def _misfits(shots: Floats, opening: Flags) -> list[Rejection | None]:
+    """Compares each shot with the others, through their inner products."""
+    count = len(shots)
+    if count < 3:
+        return [None] * count
+    centred = shots - shots.mean(axis=1, keepdims=True)
+    products = (centred @ centred.T).astype(float)
+    energy = np.diag(products)
+    shared = np.median(products[~np.eye(count, dtype=bool)].reshape(count, -1), axis=1)
+    signal_energy = np.median(shared)
+    own_energy = energy - (shared**2 / signal_energy if signal_energy > 0 else 0)
+    noise_energy = max(np.median(own_energy), 1e-4 * np.median(energy))
+    disturbed = own_energy > _OUTLIER_ENERGY * noise_energy
+    if signal_energy <= 0:
+        return ["outlier" if flag else None for flag in disturbed]
+
+    strength = shared / signal_energy
+    # In noise a shot's strength is uncertain, and must not count against it.
+    scatter = max(
+        1.48 * np.median(np.abs(strength - 1)),
+        np.sqrt(noise_energy / shots.shape[1] / signal_energy),
+    )
+    off = np.abs(strength - 1) > max(_STRENGTH_TOLERANCE, 4 * scatter)
+    reasons: list[Rejection | None] = []
+    for index in range(count):
+        if off[index] and opening[index] and strength[index] < 1:
+            reasons.append("shutter_opening")
+        elif off[index] and abs(strength[index]) < _SILENT_STRENGTH:
+            reasons.append("silent")
+        else:
+            reasons.append("outlier" if off[index] or disturbed[index] else None)
+    return reasons
+
+
+def _signal_to_noise(shots: Floats, sample_rate_hz: float, band_hz: Band) -> float:
+    mean = shots.mean(axis=0)
+    peak_v = np.abs(band_analytic(mean, sample_rate_hz, band_hz)).max()
+    if len(shots) > 1:
+        # Alternating signs cancel the signal and keep the noise, whatever its colour.
+        pairs = len(shots) // 2
+        difference = (shots[0 : 2 * pairs : 2] - shots[1 : 2 * pairs : 2]).sum(axis=0)
+        noise = band_analytic(difference, sample_rate_hz, band_hz).real
+        noise_v = noise.std() / np.sqrt(2 * pairs * len(shots))
+    else:
+        noise_v = _white_noise_in_band_v(mean, sample_rate_hz, band_hz)
+    return float(peak_v / max(noise_v, 1e-6 * peak_v, 1e-12))
+
+
+def _white_noise_in_band_v(volts: Floats, sample_rate_hz: float, band_hz: Band) -> float:
+    """One shot has no companions, so its noise is read off the spectrum's floor."""
+    power = np.abs(np.fft.rfft(volts - volts.mean())) ** 2 / len(volts)
+    gain = band_gain(np.fft.rfftfreq(len(volts), 1 / sample_rate_hz), band_hz)
+    return float(np.sqrt(np.median(power) / np.log(2) * np.mean(gain**2)))

@@ -1,0 +1,1 @@
+"""Simulated structures. They hold the truth, so analysis never imports them."""
