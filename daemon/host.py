@@ -64,7 +64,7 @@ class Child:
             # In its own session, so that Ctrl-C reaches only the parent, which stops it in order.
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", module, *arguments],
-                stdin=far_end,
+                stdin=far_end.fileno(),
                 stdout=subprocess.DEVNULL,
                 env=_ONE_THREAD | os.environ,
                 start_new_session=True,

@@ -41,7 +41,8 @@ class Store(StoreReader):
         if self._db.in_transaction:
             yield
             return
-        self._uncommitted_events = events = []
+        events: list[Event] = []
+        self._uncommitted_events = events
         try:
             with self._db:
                 self._db.execute("BEGIN")

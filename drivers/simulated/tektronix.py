@@ -36,7 +36,7 @@ def _offered_rate_hz(argument: str) -> float:
     return min(_RATES_HZ, key=lambda rate_hz: abs(math.log(rate_hz / wanted_hz)))
 
 
-# Each setting's parser and its value at power-on. Some are as awkward as a last user may leave them.
+# Each setting's parser and first value, some as awkward as the last user may have left them.
 _SETTINGS: dict[str, tuple[Callable[[str], Any], Any]] = {
     "HEADer": (switch, True),
     "VERBose": (switch, True),

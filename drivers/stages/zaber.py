@@ -100,7 +100,7 @@ class ZaberStage:
         self._homed = True
 
     def _wait(self, axis: Axis) -> _Reply:
-        replies = []
+        replies: list[_Reply] = []
 
         def at_rest() -> bool:
             replies[:] = [self._ask(axis, "get pos")]

@@ -29,7 +29,7 @@ def fit(
     batches = -(-len(signals) // batch_size)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, learning_rate, epochs * batches)
     for _ in track(range(epochs), "Training"):
-        for batch in torch.randperm(len(signals)).split(batch_size):
+        for batch in torch.split(torch.randperm(len(signals)), batch_size):
             optimiser.zero_grad()
             loss = nn.functional.cross_entropy(network(signals[batch]), targets[batch])
             torch.autograd.backward(loss)
@@ -40,7 +40,7 @@ def fit(
 def probabilities(network: nn.Module, inputs: Floats) -> Floats:
     """As (input, class)."""
     with torch.inference_mode():
-        scores = [network(batch) for batch in torch.from_numpy(inputs).split(256)]
+        scores = [network(batch) for batch in torch.split(torch.from_numpy(inputs), 256)]
         return torch.cat(scores).softmax(dim=1).numpy()
 
 

@@ -16,7 +16,7 @@ def band_gain(frequency_hz: Floats, band_hz: Band) -> Floats:
     low, high = band_hz
     frequency_hz = np.maximum(frequency_hz, low * 1e-3)
     detuning = (frequency_hz**2 - low * high) / (frequency_hz * (high - low))
-    return 1 / (1 + detuning ** (2 * _ORDER))
+    return np.asarray(1 / (1 + detuning ** (2 * _ORDER)))
 
 
 def band_filter(volts: Floats, sample_rate_hz: float, band_hz: Band) -> Floats:

@@ -1,5 +1,6 @@
 """A plate's paths by verdict, beside its damage image."""
 
+import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
@@ -15,7 +16,7 @@ _LINES = {"pristine": ("#56b4e9", 0.3), UNKNOWN: ("#777777", 0.5), "damaged": ("
 def draw(figure: Figure, station: PlateStation, store: StoreReader, scan_id: int) -> None:
     scan = store.scan(scan_id)
     paths, image = figure.subplots(1, 2, sharex=True, sharey=True)
-    ends_mm = {it.path: (it.tx_mm, it.rx_mm) for it in store.targets(scan_id)}
+    ends_mm = {it.path: np.array([it.tx_mm, it.rx_mm]) for it in store.targets(scan_id)}
     verdicts = store.worst_verdicts(scan_id)
     for label, (colour, width) in _LINES.items():
         if lines := [ends_mm[verdict.path] for verdict in verdicts if verdict.label == label]:

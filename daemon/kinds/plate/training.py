@@ -71,7 +71,7 @@ def _examples(
     every_path = list(station.paths.values())
     paths = [every_path[index] for index in rng.permutation(len(every_path))[:_PATHS_PER_PLATE]]
     lengths_mm = [math.dist(*path) for path in paths]
-    traces = np.array([specimen.trace(*path, rng) for path in paths])
+    traces = np.array([specimen.trace(laser_mm, probe_mm, rng) for laser_mm, probe_mm in paths])
     traces += _log_uniform(rng, 0.002, 0.04) * rng.standard_normal(traces.shape, np.float32)
 
     spectra = np.array(

@@ -21,7 +21,7 @@ def read(file: Path) -> list[Channel]:
         raise ValueError(f"is damaged, or no .wfm file ({error}); copy it again") from None
     if not isinstance(waveform, AnalogWaveform):
         raise not_analog(type(waveform).__name__.removesuffix("Waveform"))
-    require_voltage_trace(waveform.x_axis_units, waveform.y_axis_units)
+    require_voltage_trace(waveform.x_axis_units.rstrip("\0"), waveform.y_axis_units.rstrip("\0"))
 
     # A summary frame is the average of the others, not another shot.
     summary = getattr(waveform, "summary_frame_index", None)

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+import torch
+
+from toneburst.models.errors import BadInput
+from toneburst.models.networks.classifier import fit, load_weights, probabilities, weights_of
+from toneburst.models.networks.files import Model, ModelCard, read_model
+from toneburst.models.networks.mlista import Architecture, Layer, MlIsta
+
+LAYERS = (Layer(kernels=6, size=25, stride=2), Layer(kernels=4, size=4))
+
+
+def network(unfoldings=1):
+    torch.manual_seed(0)
+    shape = {"samples": 64, "classes": 2, "layers": LAYERS, "toneburst_band": (0.15, 0.25)}
+    return MlIsta(Architecture(**shape, unfoldings=unfoldings))
+
+
+def test_unfolding_changes_the_result_but_adds_no_parameters():
+    plain, unfolded = network(0), network(3)
+    load_weights(unfolded, weights_of(plain))
+    signals = torch.randn(3, 64)
+    assert not torch.allclose(plain(signals), unfolded(signals))
+
+
+def test_learns_and_survives_its_file(tmp_path):
+    rng = np.random.default_rng(0)
+    classes = rng.integers(0, 2, 256)
+    tones = np.sin(2 * np.pi * np.outer(0.17 + 0.06 * classes, np.arange(64)))
+    signals = (tones + rng.normal(0, 0.5, tones.shape)).astype(np.float32)
+    trained = network()
+    fit(trained, signals, classes, 10, lambda items, _: items, batch_size=32)
+    details = {"architecture": {}, "preprocessing": {}, "scores": {}, "trained_on": "tones"}
+    card = ModelCard(kind="plate", labels=("low", "high"), seed=0, **details)
+    file = tmp_path / "model.safetensors"
+    file.write_bytes(Model(card, weights_of(trained)).to_bytes())
+
+    loaded = network()
+    load_weights(loaded, read_model(file, "plate").weights)
+    assert (probabilities(loaded, signals).argmax(axis=1) == classes).mean() > 0.95
+    with pytest.raises(BadInput, match="for a plate, not a pipe"):
+        read_model(file, "pipe")
+    file.write_bytes(file.read_bytes()[:-9])
+    with pytest.raises(BadInput, match="not a model"):
+        read_model(file, "plate")
