@@ -19,7 +19,7 @@ lint: $(INSTALLED)
 	touch $(LINKED)/toneburst/__init__.py
 	ln -sfn -t $(LINKED)/toneburst $(CURDIR)/daemon $(CURDIR)/drivers $(CURDIR)/models
 	cd $(LINKED) && ../bin/mypy --config-file $(CURDIR)/pyproject.toml -p toneburst
-	cd $(LINKED) && ../bin/lint-imports --no-cache --config $(CURDIR)/pyproject.toml
+	cd $(LINKED) && ../bin/lint-imports --no-cache --no-logo $(CURDIR)/pyproject.toml
 
 models: $(INSTALLED)
 	$(BIN)/toneburst train config/plate.yaml --seed 1 --out models/shipped/plate.safetensors --force

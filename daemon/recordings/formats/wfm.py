@@ -1,5 +1,6 @@
 """Tektronix .wfm, through Tektronix's own library."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,9 @@ def read(file: Path) -> list[Channel]:
         raise ValueError(f"is damaged, or no .wfm file ({error}); copy it again") from None
     if not isinstance(waveform, AnalogWaveform):
         raise not_analog(type(waveform).__name__.removesuffix("Waveform"))
-    require_voltage_trace(waveform.x_axis_units.rstrip("\0"), waveform.y_axis_units.rstrip("\0"))
+    units = (waveform.x_axis_units, waveform.y_axis_units)
+    # The library gives bytes, whatever its annotations say.
+    require_voltage_trace(*(os.fsdecode(unit).rstrip("\0") for unit in units))
 
     # A summary frame is the average of the others, not another shot.
     summary = getattr(waveform, "summary_frame_index", None)
