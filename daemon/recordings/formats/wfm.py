@@ -16,6 +16,7 @@ def read(file: Path) -> list[Channel]:
         raise ValueError(
             "reading .wfm files needs toneburst installed with its [wfm] extra"
         ) from None
+    _require_whole(file)
     try:
         waveform: AnalogWaveform = read_file(str(file))
     except Exception as error:  # the library has no error type of its own
@@ -33,3 +34,12 @@ def read(file: Path) -> list[Channel]:
     interval_s = waveform.x_axis_spacing
     t0_s = -(waveform.trigger_index or 0) * interval_s
     return [Channel(waveform.source_name or "CH1", volts, 1 / interval_s, t0_s)]
+
+
+def _require_whole(file: Path) -> None:
+    """The library would return what is left of a file that was cut short."""
+    with file.open("rb") as opened:
+        head = opened.read(15)
+    stated = len(head) + int.from_bytes(head[11:], "little" if head[:1] == b"\x0f" else "big")
+    if head[2:7] == b":WFM#" and (missing := stated - file.stat().st_size) > 0:
+        raise ValueError(f"is cut short: {missing} bytes are missing; copy it again")
