@@ -22,12 +22,15 @@ lint: $(INSTALLED)
 	cd $(LINKED) && ../bin/lint-imports --no-cache --no-logo $(CURDIR)/pyproject.toml
 
 models: $(INSTALLED)
-	$(BIN)/toneburst train config/plate.yaml --seed 1 --out models/shipped/plate.safetensors --force
+	for kind in $(basename $(notdir $(wildcard config/*.yaml))); do \
+		$(BIN)/toneburst train config/$$kind.yaml --seed 1 --force \
+			--out models/shipped/$$kind.safetensors || exit; \
+	done
 
 lock:
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock
 
 $(INSTALLED): requirements.lock pyproject.toml
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c requirements.lock -e '.[wfm,dev]'
+	$(BIN)/pip install --quiet -c requirements.lock -e '.[alerts,fleet,wfm,dev]'
 	touch $@

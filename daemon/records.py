@@ -1,10 +1,13 @@
 """The records that pass between the processes and into the store."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
 
+from ..models.physics.tonebursts import Burst
 from ..models.schema import Band, Floats, Interval, Point, Schema
 from ..models.signal.timebase import TimeBase
 
@@ -58,6 +61,10 @@ class Step(Schema):
     positions_mm: dict[str, Point] = {}
     """For each stage, by its name in the station file, in specimen coordinates."""
     route: tuple[int, ...] = ()
+    drive: tuple[Burst, ...] = ()
+    """What each channel of a generator plays."""
+    quiet_s: float = 0.0
+    """The least time between shots, for the last one's echoes to die."""
 
 
 class Quality(Schema):
@@ -73,6 +80,8 @@ class Waveform(Schema):
     time: TimeBase
     quality: Quality
     volts: Array
+    temperature_c: float | None = None
+    """From the station's thermometer, if it has one."""
 
 
 class Verdict(Schema):
@@ -95,14 +104,26 @@ class Verdict(Schema):
 
 
 class Indication(Schema):
+    """On a plate it has x and y, and on a pipe a signed distance."""
+
+    label: str | None = None
+    confidence: float | None = None
     x_mm: float | None = None
     y_mm: float | None = None
-    paths: float | None = None
-    """How many damaged paths meet there."""
+    diameter_mm: float | None = None
+    depth_mm: float | None = None
+    distance_m: float | None = None
+    cross_section_percent: float | None = None
+    note: str | None = None
+    measures: dict[str, float] = {}
+    """Further figures, with units in their names."""
 
 
 class Map(Schema):
-    """Values over the structure, as (y, x). The intervals run between the outer pixels' centres."""
+    """Values over the structure, as (y, x); along a pipe there is one row.
+
+    The intervals run between the outer pixels' centres.
+    """
 
     x_mm: Point
     y_mm: Point
@@ -119,6 +140,20 @@ class Findings(Schema):
     """Figures of the whole scan, with units in their names."""
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """A scan beside its baseline. The sequences follow the order of the scan's waveforms."""
+
+    expected: Sequence[Floats | None]
+    """The healthy waveform at this scan's temperature, gain and time base, band-filtered."""
+    residuals: Sequence[Floats | None]
+    """The band-filtered waveform minus that. None where there is nothing to compare."""
+    changed: Sequence[bool]
+    """Whether the residual is beyond the baselines' own scatter."""
+    baseline_measures: dict[str, float]
+    """The median of each of the baseline scans' `Findings.measures`."""
+
+
 class Conclusion(Schema):
     findings: Findings
     verdicts: tuple[Verdict, ...] = ()
@@ -133,6 +168,7 @@ class Provenance(Schema):
     instruments: dict[str, str]
     model_sha256: str | None
     software_version: str
+    campaign: str | None = None
     name: str | None = None
     """The scan's name in the recording that was replayed."""
     recorded_at: str | None = None

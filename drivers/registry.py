@@ -7,7 +7,11 @@ from .instrument import InstrumentSettings
 
 _DRIVERS = {
     "scope": {"tektronix": "scopes.tektronix:TektronixScope"},
-    "source": {"sc10": "sources.sc10:Sc10Shutter", "listen": "sources.listen:ListenOnly"},
+    "source": {
+        "afg": "sources.afg:AfgGenerator",
+        "sc10": "sources.sc10:Sc10Shutter",
+        "listen": "sources.listen:ListenOnly",
+    },
     "stage": {"zaber": "stages.zaber:ZaberStage"},
     "switch": {"scpi": "switches.scpi:ScpiSwitch"},
 }

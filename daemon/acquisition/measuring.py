@@ -31,6 +31,7 @@ class Measurer:
         self._rig.move(step.positions_mm)
         if self._rig.switch:
             self._rig.switch.route(step.route)
+        self._rig.source.load(step.drive, step.quiet_s)
         for _ in range(1 + self._settings.retakes):
             frames = self._shoot_in_range(step)
             waveforms = tuple(

@@ -1,23 +1,15 @@
 """The `toneburst` command."""
 
+import pkgutil
 from importlib import import_module
 from typing import Any
 
 import click
 
 from ...models.errors import BadInput, ToneburstError
+from . import commands
 
-# Each is a module here with a command of the same name.
-_COMMANDS = (
-    "demo",
-    "init",
-    "check",
-    "scan",
-    "simulate",
-    "replay",
-    "inspect",
-    "train",
-)
+_COMMANDS = sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
 
 
 class _Commands(click.Group):
@@ -27,7 +19,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f".{cmd_name}", __package__), cmd_name)
+        command: click.Command = getattr(import_module(f".{cmd_name}", commands.__name__), cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

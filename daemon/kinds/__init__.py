@@ -6,7 +6,8 @@ so that each process loads what it needs and no more.
 """
 
 from collections.abc import Sequence
-from importlib import import_module
+from dataclasses import dataclass
+from importlib import import_module, resources
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
@@ -15,11 +16,18 @@ if TYPE_CHECKING:
     from ...drivers.simulated.bench import Specimen
     from ...models.networks.classifier import Track
     from ...models.networks.files import Model
-    from ..records import Conclusion, Step, Verdict, Waveform
+    from ..recordings.examples import LabelledScan
+    from ..records import Comparison, Conclusion, Step, Verdict, Waveform
     from ..station.schema import Station
     from ..store.reader import StoreReader
 
-TEMPLATES = ("plate",)
+TEMPLATES = tuple(
+    sorted(
+        it.name.removesuffix(".yaml")
+        for it in resources.files("toneburst.config").iterdir()
+        if it.name.endswith(".yaml")
+    )
+)
 """The kinds that a station file can have."""
 
 
@@ -43,7 +51,22 @@ class Analysis(Protocol):
     def judge(self, waveforms: "Sequence[Waveform]", calibration: Any) -> "list[Verdict]":
         """Gets the waveforms of whole steps."""
 
-    def conclude(self, waveforms: "Sequence[Waveform]") -> "Conclusion": ...
+    def conclude(
+        self, waveforms: "Sequence[Waveform]", comparison: "Comparison | None"
+    ) -> "Conclusion":
+        """`comparison` is None for a series without a baseline."""
+
+
+@dataclass(frozen=True)
+class TrainingRequest:
+    seed: int
+    track: "Track"
+    architecture: str | None = None
+    """None for the kind's default."""
+    options: "dict[str, str] | None" = None
+    """Settings of that architecture or its training, as typed."""
+    device: str = "cpu"
+    examples: "Sequence[LabelledScan]" = ()
 
 
 def station_from(values: dict[str, Any]) -> "Station":
@@ -66,9 +89,15 @@ def specimen_for(station: "Station") -> "Specimen":
     return specimen
 
 
-def train(station: "Station", seed: int, track: "Track") -> "Model":
-    model: Model = _module(station.kind, "training").train(station, seed, track)
+def train(station: "Station", request: TrainingRequest) -> "Model":
+    model: Model = _module(station.kind, "training").train(station, request)
     return model
+
+
+def classify(model: "Model", waveforms: "Sequence[Waveform]") -> list[str]:
+    """The model's label for each waveform, from what the model file alone says."""
+    labels: list[str] = _module(model.card.kind, "evaluation").classify(model, waveforms)
+    return labels
 
 
 def draw(figure: "Figure", station: "Station", store: "StoreReader", scan_id: int) -> None:

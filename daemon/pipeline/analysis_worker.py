@@ -46,7 +46,7 @@ class AnalysisWorker:
         else:
             self._running = None
             with closing(StoreReader(job.folder)) as store:
-                yield Concluded(conclusion=analysis.conclude(store.waveforms(job.scan)))
+                yield Concluded(conclusion=analysis.conclude(store.waveforms(job.scan), None))
 
     def close(self) -> None:
         """It holds nothing."""

@@ -1,5 +1,6 @@
 """The one process that writes a data folder. Commands are its methods."""
 
+import json
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
@@ -50,7 +51,7 @@ class Readiness:
         simulated = any(SIMULATED in identity for identity in self.rig.identities.values())
         return Provenance(
             source="simulated" if simulated else "measured",
-            station=self.station.model_dump(mode="json"),
+            station=self.station.for_the_record(),
             instruments=self.rig.identities,
             model_sha256=self.analysis.model_sha256,
             software_version=version("toneburst"),
@@ -87,21 +88,29 @@ class Coordinator:
             self._drive(ScanRun(store, self.hub, scan.id, station, None))
         return store
 
-    def check(self, station: Station, simulate: bool = False) -> Readiness:
+    def check(
+        self, station: Station, simulate: bool = False, plan: kinds.Plan | None = None
+    ) -> Readiness:
         """Checks the model, the instruments and the travel. Moves nothing and fires nothing."""
         instruments = station.required_instruments()
         if simulate:
-            instruments = self._simulate(Simulate(station=station.model_dump_json()))
-        steps = kinds.plan_for(station).next_steps(0, ())
-        places = {f"{station.file}, path {step.targets[0].path}": step for step in steps}
+            instruments = self._simulate(Simulate(station=json.dumps(station.for_the_record())))
+        steps = (plan or kinds.plan_for(station)).next_steps(0, ())
+        places = {
+            f"{station.file}, step {number}, path {step.targets[0].path}": step
+            for number, step in enumerate(steps, 1)
+        }
         setup = RigSetup(instruments=instruments, acquisition=station.acquisition)
         return self._get_ready(station, setup, places)
 
-    def scan(self, station: Station, simulate: bool = False) -> Scan:
-        ready = self.check(station, simulate)
+    def scan(
+        self, station: Station, simulate: bool = False, plan: kinds.Plan | None = None
+    ) -> Scan:
+        """`plan` replaces the station's own."""
+        ready = self.check(station, simulate, plan)
         provenance = ready.provenance()
         series = self.store.series(station.name, provenance.source)
-        return self._run(ready, series, provenance, kinds.plan_for(station))
+        return self._run(ready, series, provenance, plan or kinds.plan_for(station))
 
     def replay(self, recording: Recording, station: Station | None = None) -> Iterator[Scan]:
         """Plays each recorded scan through the simulated scope and the real driver."""

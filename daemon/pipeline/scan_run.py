@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from ..kinds import Plan
 from ..records import Conclusion, Findings
 from ..store.writer import Store
+from .closing import close_scan
 from .hub import Hub
 from .messages import (
     Conclude,
@@ -131,14 +132,5 @@ class ScanRun:
         hub.submit("analysis", job, _ANALYSIS_PATIENCE_S)
 
     def _close(self, conclusion: Conclusion) -> None:
-        scan, findings = self._store.scan(self.scan_id), conclusion.findings
-        if scan.stopped_because:
-            # Damage that was seen stands, but health cannot be told from part of a scan.
-            condition = "damaged" if findings.condition == "damaged" else "inconclusive"
-            reasons = (f"the scan is incomplete: {scan.stopped_because}", *findings.reasons)
-            findings = findings.model_copy(update={"condition": condition, "reasons": reasons})
-        alarm = findings.condition == "damaged" or (
-            findings.condition == "inconclusive" and self._store.alarm_stands(scan.series)
-        )
-        self._store.close_scan(scan.id, conclusion.model_copy(update={"findings": findings}), alarm)
+        close_scan(self._store, self.scan_id, conclusion)
         self.finished = True

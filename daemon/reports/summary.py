@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..records import Findings
+from ..records import Findings, Indication, Verdict
 from ..store.reader import StoreReader
 
 _OPEN = Findings(condition="inconclusive", reasons=("the scan has not closed",))
@@ -22,9 +22,10 @@ def scan_summary(store: StoreReader, scan_id: int) -> dict[str, Any]:
         "alarm": scan.alarm,
         "reasons": findings.reasons,
         **findings.measures,
-        "paths": [
-            verdict.model_dump(exclude_none=True, exclude={"measures"}) | verdict.measures
-            for verdict in store.worst_verdicts(scan_id)
-        ],
-        "indications": [found.model_dump(exclude_none=True) for found in findings.indications],
+        "paths": [_flat(verdict) for verdict in store.worst_verdicts(scan_id)],
+        "indications": [_flat(found) for found in findings.indications],
     }
+
+
+def _flat(record: Verdict | Indication) -> dict[str, Any]:
+    return record.model_dump(exclude_none=True, exclude={"measures"}) | record.measures

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
+from ...drivers.simulated.afg import SimulatedAfg
 from ...drivers.simulated.bench import Bench, BenchSettings, NoisySpecimen
 from ...drivers.simulated.device import Device
 from ...drivers.simulated.motion import Gantry
@@ -33,6 +34,7 @@ def _zaber(bench: Bench, name: str, settings: Any) -> Device:
 _SIMULATORS: dict[tuple[str, str], Callable[[Bench, str, Any], Device | None]] = {
     ("scope", "tektronix"): lambda bench, *_: SimulatedTektronix(bench),
     ("source", "sc10"): lambda bench, _, settings: SimulatedSc10(bench, settings.laser_rate_hz),
+    ("source", "afg"): lambda bench, *_: SimulatedAfg(bench),
     ("source", "listen"): _free_running,
     ("stage", "zaber"): _zaber,
     ("switch", "scpi"): lambda bench, *_: SimulatedSwitch(bench),

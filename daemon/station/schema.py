@@ -15,7 +15,9 @@ from ...drivers.stages.role import StageSettings
 from ...models.errors import BadInput
 from ...models.schema import Band, Schema
 from ...models.signal.timebase import TimeBase
+from ..monitoring.settings import MonitoringSettings
 from ..records import Target
+from ..service.settings import Campaign, ServiceSettings
 
 
 def _for_its_driver(role: str, value: Any) -> Any:
@@ -96,6 +98,9 @@ class Station(Schema):
     """Needed to scan, but not to replay or train."""
     acquisition: Acquisition
     analysis: AnalysisSettings = AnalysisSettings()
+    monitoring: MonitoringSettings = MonitoringSettings()
+    campaigns: tuple[Campaign, ...] = ()
+    service: ServiceSettings = ServiceSettings()
     simulation: BenchSettings = BenchSettings()
 
     @model_validator(mode="after")
@@ -125,6 +130,10 @@ class Station(Schema):
         analysis = self.analysis.model_copy(update={"model": model.resolve()})
         return self.model_copy(update={"analysis": analysis})
 
+    def for_the_record(self) -> dict[str, Any]:
+        """What is stored with a scan. The service's settings may hold secrets."""
+        return self.model_dump(mode="json", exclude={"campaigns", "service"})
+
     def for_analysis(self) -> str:
         """As JSON, without the simulator's truth."""
-        return self.model_dump_json(exclude={"simulation", "instruments"})
+        return self.model_dump_json(exclude={"simulation", "instruments", "campaigns", "service"})

@@ -23,7 +23,8 @@ def open_for_writing(folder: Path) -> sqlite3.Connection:
     file = folder / FILE_NAME
     connection = _connect(file, "rwc")
     if connection.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0] == 0:
-        schema = Path(__file__).with_name("schema.sql").read_text()
+        tables = sorted(Path(__file__).with_name("tables").glob("*.sql"))
+        schema = "".join(table.read_text() for table in tables)
         connection.execute("PRAGMA journal_mode = WAL")
         connection.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
     _require_format(connection, file)

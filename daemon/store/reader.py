@@ -35,14 +35,14 @@ class StoreReader:
 
     def alarm_stands(self, series: int) -> bool:
         closed = "SELECT alarm FROM scans WHERE series = ? AND findings IS NOT NULL"
-        return any(alarm for (alarm,) in self._rows(f"{closed} ORDER BY id DESC LIMIT 1", series))
+        return any(alarm for (alarm,) in self.rows(f"{closed} ORDER BY id DESC LIMIT 1", series))
 
     def step_count(self, scan_id: int) -> int:
-        return int(self._rows("SELECT count(*) FROM steps WHERE scan = ?", scan_id)[0][0])
+        return int(self.rows("SELECT count(*) FROM steps WHERE scan = ?", scan_id)[0][0])
 
     def has_steps(self, scan_id: int, state: StepState) -> bool:
         query = "SELECT 1 FROM steps WHERE scan = ? AND state = ? LIMIT 1"
-        return bool(self._rows(query, scan_id, state))
+        return bool(self.rows(query, scan_id, state))
 
     def planned_steps(self, scan_id: int, limit: int) -> dict[int, Step]:
         rows = self._steps(scan_id, "planned", limit)
@@ -64,7 +64,7 @@ class StoreReader:
     def headers(self, scan_id: int) -> dict[int, tuple[Target, TimeBase, Quality]]:
         """Everything but the samples, by waveform id."""
         query = "SELECT id, header FROM waveforms WHERE scan = ? ORDER BY step, position"
-        headers = {row["id"]: json.loads(row["header"]) for row in self._rows(query, scan_id)}
+        headers = {row["id"]: json.loads(row["header"]) for row in self.rows(query, scan_id)}
         return {
             waveform_id: (Target(**it["target"]), TimeBase(**it["time"]), Quality(**it["quality"]))
             for waveform_id, it in headers.items()
@@ -75,7 +75,7 @@ class StoreReader:
 
     def verdicts(self, scan_id: int, stage: VerdictStage) -> list[Verdict]:
         query = "SELECT verdict FROM verdicts WHERE scan = ? AND stage = ? ORDER BY id"
-        return [Verdict.model_validate_json(text) for (text,) in self._rows(query, scan_id, stage)]
+        return [Verdict.model_validate_json(text) for (text,) in self.rows(query, scan_id, stage)]
 
     def worst_verdicts(self, scan_id: int) -> list[Verdict]:
         """Each path once, with its worst final verdict."""
@@ -86,31 +86,32 @@ class StoreReader:
         return list(worst.values())
 
     def maps(self, scan_id: int) -> dict[str, Map]:
-        rows = self._rows("SELECT name, header, pixels FROM maps WHERE scan = ?", scan_id)
+        rows = self.rows("SELECT name, header, pixels FROM maps WHERE scan = ?", scan_id)
         return {name: Map.model_validate_json(it, context=[pixels]) for name, it, pixels in rows}
 
     def events(self, after_id: int = 0, limit: int = 1000) -> list[Event]:
-        rows = self._rows("SELECT * FROM events WHERE id > ? ORDER BY id LIMIT ?", after_id, limit)
+        rows = self.rows("SELECT * FROM events WHERE id > ? ORDER BY id LIMIT ?", after_id, limit)
         return [Event(**_with_json(row, "data")) for row in rows]
 
     def _scans(self, condition: str, *values: object) -> list[Scan]:
-        rows = self._rows(f"SELECT * FROM scans WHERE {condition} ORDER BY id", *values)
+        rows = self.rows(f"SELECT * FROM scans WHERE {condition} ORDER BY id", *values)
         return [Scan(**_with_json(row, "provenance", "findings")) for row in rows]
 
     def _steps(self, scan_id: int, state: StepState, limit: int) -> list[sqlite3.Row]:
         query = (
             "SELECT number, step FROM steps WHERE scan = ? AND state = ? ORDER BY number LIMIT ?"
         )
-        return self._rows(query, scan_id, state, limit)
+        return self.rows(query, scan_id, state, limit)
 
     def _waveforms(self, condition: str, *values: object) -> list[Waveform]:
         query = f"SELECT header, volts FROM waveforms WHERE {condition} ORDER BY step, position"
         return [
             Waveform.model_validate_json(header, context=[volts])
-            for header, volts in self._rows(query, *values)
+            for header, volts in self.rows(query, *values)
         ]
 
-    def _rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+    def rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+        """For the modules that keep tables of their own in the store."""
         return self._db.execute(query, values).fetchall()
 
 

@@ -54,11 +54,11 @@ class Store(StoreReader):
 
     def series(self, station: str, source: Source) -> int:
         query = "SELECT max(id) FROM series WHERE station = ? AND source = ?"
-        return self._rows(query, station, source)[0][0] or self.new_series(station, source)
+        return self.rows(query, station, source)[0][0] or self.new_series(station, source)
 
     def new_series(self, station: str, source: Source) -> int:
         with self.transaction():
-            return self._insert("series", station=station, source=source)
+            return self.insert("series", station=station, source=source)
 
     def begin_scan(
         self,
@@ -68,11 +68,11 @@ class Store(StoreReader):
         stopped_because: str | None = None,
     ) -> int:
         with self.transaction():
-            scan_id = self._insert(
+            scan_id = self.insert(
                 "scans",
                 series=series,
                 state="acquiring",
-                started_at=_now(),
+                started_at=now(),
                 stopped_because=stopped_because,
                 provenance=provenance.model_dump_json(),
             )
@@ -84,20 +84,20 @@ class Store(StoreReader):
         with self.transaction():
             first = self.step_count(scan_id)
             for number, step in enumerate(steps, first):
-                self._insert("steps", scan=scan_id, number=number, step=step.model_dump_json())
+                self.insert("steps", scan=scan_id, number=number, step=step.model_dump_json())
             self.add_event(scan_id, "steps_planned", total=first + len(steps))
 
     def add_waveforms(self, scan_id: int, step: int, waveforms: Sequence[Waveform]) -> None:
         with self.transaction():
             for position, waveform in enumerate(waveforms):
                 header, volts = _split(waveform)
-                self._insert(
+                self.insert(
                     "waveforms",
                     scan=scan_id,
                     step=step,
                     position=position,
                     path=waveform.target.path,
-                    stored_at=_now(),
+                    stored_at=now(),
                     header=header,
                     volts=volts,
                 )
@@ -127,24 +127,24 @@ class Store(StoreReader):
             self._add_verdicts(scan_id, "final", conclusion.verdicts)
             for name, image in conclusion.maps.items():
                 header, pixels = _split(image)
-                self._insert("maps", scan=scan_id, name=name, header=header, pixels=pixels)
+                self.insert("maps", scan=scan_id, name=name, header=header, pixels=pixels)
             self._db.execute(
                 "UPDATE scans SET state = iif(stopped_because IS NULL, 'complete', 'aborted'),"
                 " finished_at = ?, findings = ?, alarm = ? WHERE id = ?",
-                (_now(), findings.model_dump_json(), alarm, scan_id),
+                (now(), findings.model_dump_json(), alarm, scan_id),
             )
             self.add_event(scan_id, "scan_closed", condition=findings.condition, alarm=alarm)
 
     def add_event(self, scan_id: int | None, event_type: str, **data: Any) -> None:
         with self.transaction():
-            fields: dict[str, Any] = {"time": _now(), "scan": scan_id, "type": event_type}
-            event_id = self._insert("events", **fields, data=json.dumps(data))
+            fields: dict[str, Any] = {"time": now(), "scan": scan_id, "type": event_type}
+            event_id = self.insert("events", **fields, data=json.dumps(data))
             self._uncommitted_events.append(Event(id=event_id, **fields, data=data))
 
     def _add_verdicts(self, scan_id: int, stage: VerdictStage, verdicts: Sequence[Verdict]) -> None:
         for it in verdicts:
             text = it.model_dump_json(exclude_defaults=True)
-            self._insert("verdicts", scan=scan_id, stage=stage, path=it.path, verdict=text)
+            self.insert("verdicts", scan=scan_id, stage=stage, path=it.path, verdict=text)
 
     def _set_steps(self, scan_id: int, steps: Sequence[int], state: StepState) -> None:
         self._db.executemany(
@@ -152,7 +152,7 @@ class Store(StoreReader):
             [(state, scan_id, number) for number in steps],
         )
 
-    def _insert(self, table: str, **values: object) -> int:
+    def insert(self, table: str, **values: object) -> int:
         names, marks = ", ".join(values), ", ".join("?" * len(values))
         statement = f"INSERT INTO {table} ({names}) VALUES ({marks})"
         return self._db.execute(statement, tuple(values.values())).lastrowid or 0
@@ -164,5 +164,5 @@ def _split(record: Schema) -> tuple[str, bytes]:
     return record.model_dump_json(context=arrays), arrays[0]
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")

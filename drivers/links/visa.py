@@ -36,6 +36,11 @@ class VisaLink:
         with self._explaining(command):
             self._resource.write(command)
 
+    def write_block(self, command: str, data: bytes) -> None:
+        size = str(len(data))
+        with self._explaining(command):
+            self._resource.write_raw(f"{command}#{len(size)}{size}".encode() + data + b"\n")
+
     def query(self, command: str) -> str:
         with self._explaining(command):
             return str(self._resource.query(command)).strip()

@@ -31,11 +31,27 @@ class BenchSettings(ShotNoise):
 
 
 @dataclass(frozen=True)
+class Output:
+    """What one generator channel really plays."""
+
+    codes: bytes
+    repetition_hz: float
+    peak_to_peak_v: float
+
+    def volts(self, time_s: Floats) -> Floats:
+        """`time_s` counts from the trigger."""
+        shape = ((np.frombuffer(self.codes, ">u2") & 0x3FFF) / 8191 - 1) / 2
+        played_s = np.arange(len(shape)) / (len(shape) * self.repetition_hz)
+        return np.asarray(self.peak_to_peak_v * np.interp(time_s, played_s, shape, 0, 0))
+
+
+@dataclass(frozen=True)
 class Scene:
     """How the bench was really arranged during a shot."""
 
     positions_mm: tuple[tuple[str, Point], ...]
     route: tuple[int, ...]
+    drive: tuple[Output, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -93,6 +109,7 @@ class Bench:
         self.listener: Listener | None = None
         self.carriers: dict[str, Carrier] = {}
         self.route: tuple[int, ...] = ()
+        self.drive: tuple[Output, ...] = ()
         self.period_s: float | None = None
         """Of a source that runs by itself."""
         self.beam: Callable[[float], float] = lambda time_s: 1.0
@@ -123,7 +140,7 @@ class Bench:
     def shot_at(self, time_s: float) -> Shot:
         positions_mm = tuple((name, it.position_mm(time_s)) for name, it in self.carriers.items())
         strength = 0.0 if "beam_blocked" in self.faults else self.beam(time_s)
-        return Shot(Scene(positions_mm, self.route), strength)
+        return Shot(Scene(positions_mm, self.route, self.drive), strength)
 
     def audit_beam(self, opening: bool = False) -> None:
         """Called as a move starts or a shutter opens: the two must never overlap."""

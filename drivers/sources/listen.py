@@ -2,6 +2,7 @@
 
 from pydantic import PositiveFloat
 
+from ...models.physics.tonebursts import Burst
 from ..instrument import InstrumentSettings
 
 
@@ -18,6 +19,9 @@ class ListenOnly:
 
     def __init__(self, settings: ListenSettings) -> None:
         self.period_s = 1 / settings.rate_hz
+
+    def load(self, drive: tuple[Burst, ...], quiet_s: float) -> None:
+        """Both are set on the pulser."""
 
     def fire(self, shots: int) -> None:
         """It is firing already."""

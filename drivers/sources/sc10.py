@@ -4,6 +4,7 @@ import math
 
 from pydantic import PositiveFloat, PositiveInt
 
+from ...models.physics.tonebursts import Burst
 from ..instrument import InstrumentError, InstrumentSettings, wait_until
 from ..links.serial import SerialLink
 
@@ -33,6 +34,9 @@ class Sc10Shutter:
         except InstrumentError:
             self.close()
             raise
+
+    def load(self, drive: tuple[Burst, ...], quiet_s: float) -> None:
+        """A laser has one pulse and one rate."""
 
     def fire(self, shots: int) -> None:
         if self._is("interlock?"):

@@ -41,7 +41,7 @@ class Model:
         return hashlib.sha256(self.to_bytes()).hexdigest()
 
 
-def read_model(file: Path, kind: str) -> Model:
+def read_model(file: Path, kind: str | None = None) -> Model:
     remedy = "make one with `toneburst train STATION --out MODEL`"
     try:
         with safe_open(file, framework="numpy") as opened:
@@ -51,6 +51,6 @@ def read_model(file: Path, kind: str) -> Model:
         raise BadInput(f"{file}: no such model file; check the name, or {remedy}") from None
     except (OSError, SafetensorError, ValidationError):
         raise BadInput(f"{file}: not a model that this toneburst can read; {remedy}") from None
-    if card.kind != kind:
+    if kind and card.kind != kind:
         raise BadInput(f"{file}: a model for a {card.kind}, not a {kind}; {remedy}")
     return Model(card, weights)

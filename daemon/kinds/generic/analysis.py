@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ....models.signal.arrivals import first_arrival_s, occupied_band_hz
-from ...records import UNKNOWN, Conclusion, Findings, Step, Verdict, Waveform
+from ...records import UNKNOWN, Comparison, Conclusion, Findings, Step, Verdict, Waveform
 from .station import GenericStation
 
 _NO_STATION = "no station file says what the structure is"
@@ -31,7 +31,7 @@ class GenericAnalysis:
             for waveform in waveforms
         ]
 
-    def conclude(self, waveforms: Sequence[Waveform]) -> Conclusion:
+    def conclude(self, waveforms: Sequence[Waveform], comparison: Comparison | None) -> Conclusion:
         findings = Findings(condition="inconclusive", reasons=(_NO_STATION,))
         return Conclusion(findings=findings, verdicts=tuple(self.judge(waveforms, None)))
 

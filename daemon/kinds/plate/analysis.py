@@ -14,6 +14,7 @@ from ....models.networks.mlista import Architecture, MlIsta
 from ....models.schema import Complexes
 from ...records import (
     UNKNOWN,
+    Comparison,
     Conclusion,
     Findings,
     Indication,
@@ -90,7 +91,7 @@ class PlateAnalysis:
                 verdicts.append(Verdict.of(waveform, label, confidence=score.max()))
         return verdicts
 
-    def conclude(self, waveforms: Sequence[Waveform]) -> Conclusion:
+    def conclude(self, waveforms: Sequence[Waveform], comparison: Comparison | None) -> Conclusion:
         calibration = self.calibrate(waveforms)
         verdicts = self.judge(waveforms, calibration)
         labelled = [
@@ -106,7 +107,7 @@ class PlateAnalysis:
         damage, indications = [], []
         if image.max() >= _PATHS_FOR_AN_INDICATION:
             x_mm, y_mm = grid.peak_mm(image)
-            indications.append(Indication(x_mm=x_mm, y_mm=y_mm, paths=image.max()))
+            indications.append(Indication(x_mm=x_mm, y_mm=y_mm, measures={"paths": image.max()}))
             damage.append(f"{len(damaged)} paths are damaged")
         if calibration and judged:
             measures["thickness_mm"] = calibration.thickness_mm

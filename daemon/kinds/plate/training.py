@@ -7,12 +7,13 @@ import torch
 from numpy.typing import NDArray
 
 from ....models.diagnosis.plate.inputs import INPUT_SAMPLES, PlateInputs
-from ....models.networks.classifier import Track, fit, probabilities, weights_of
+from ....models.networks.classifier import fit, probabilities, weights_of
 from ....models.networks.files import Model, ModelCard
 from ....models.networks.mlista import Architecture, Layer, MlIsta
 from ....models.schema import Floats
 from ....models.specimens.plate import PlateSpecimen
 from ....models.specimens.plate_truth import PlateTruth, Thinning
+from .. import TrainingRequest
 from .model import LABELS, inputs_for
 from .station import PlateStation
 
@@ -22,7 +23,8 @@ _HELD_OUT = 0.1
 _EPOCHS = 12
 
 
-def train(station: PlateStation, seed: int, track: Track) -> Model:
+def train(station: PlateStation, request: TrainingRequest) -> Model:
+    seed, track = request.seed, request.track
     inputs = inputs_for(station)
     rng = np.random.default_rng(seed)
     plates = [_examples(station, inputs, rng) for _ in track(range(_PLATES), "Simulating plates")]

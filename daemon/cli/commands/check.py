@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from .options import json_option, print_json, simulate_option, station_argument
+from ..options import json_option, print_json, simulate_option, station_argument
 
 
 @click.command()
@@ -11,8 +11,8 @@ from .options import json_option, print_json, simulate_option, station_argument
 @json_option
 def check(station_file: Path, simulate: bool, as_json: bool) -> None:
     """Validate a station and identify its instruments. Nothing moves or fires."""
-    from ..pipeline.coordinator import Coordinator
-    from ..station.loading import load_station
+    from ...pipeline.coordinator import Coordinator
+    from ...station.loading import load_station
 
     station = load_station(station_file)
     with Coordinator(station_file.parent) as coordinator:

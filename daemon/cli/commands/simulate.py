@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from .options import json_option, print_json, station_argument
+from ..options import json_option, print_json, station_argument
 
 
 @click.command()
@@ -19,8 +19,8 @@ def simulate(station_file: Path, as_json: bool) -> None:
     stop_signals = {signal.SIGINT, signal.SIGTERM}
     # Blocked before any thread starts, so that only the wait below receives them.
     signal.pthread_sigmask(signal.SIG_BLOCK, stop_signals)
-    from ..simulation.benches import StationBench
-    from ..station.loading import load_station
+    from ...simulation.benches import StationBench
+    from ...station.loading import load_station
 
     with closing(StationBench(load_station(station_file), keep_ports=True)) as bench:
         addresses = {name: it.address for name, _, it in bench.instruments.each() if it.address}

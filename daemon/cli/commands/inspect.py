@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from .options import PATH, json_option, print_json
+from ..options import PATH, json_option, print_json
 
 
 @click.command()
@@ -16,8 +16,8 @@ def inspect(path: Path, write: bool, as_json: bool) -> None:
     """
     from rich.table import Table
 
-    from ..recordings.contents import describe, save_draft
-    from .progress import console
+    from ...recordings.contents import describe, save_draft
+    from ..progress import console
 
     contents = describe(path)
     saved = save_draft(path) if write else None

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from .options import data_option, json_option, model_option, simulate_option, station_argument
+from ..options import data_option, json_option, model_option, simulate_option, station_argument
 
 
 @click.command()
@@ -13,8 +13,8 @@ from .options import data_option, json_option, model_option, simulate_option, st
 @json_option
 def scan(station_file: Path, simulate: bool, model: Path | None, data: Path, as_json: bool) -> None:
     """Run one scan, judging each path as it is measured."""
-    from ..station.loading import load_station
-    from .running import run_scans
+    from ...station.loading import load_station
+    from ..running import run_scans
 
     station = load_station(station_file).with_model(model)
     run_scans(data, as_json, lambda coordinator: [coordinator.scan(station, simulate)])

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from ..kinds import TEMPLATES
-from .options import PATH, json_option
+from ...kinds import TEMPLATES
+from ..options import PATH, json_option
 
 
 @click.command()
@@ -12,8 +12,8 @@ from .options import PATH, json_option
 @json_option
 def demo(kind: str, data: Path, as_json: bool) -> None:
     """Scan a simulated structure through simulated instruments."""
-    from ..station.loading import load_station, template
-    from .running import run_scans
+    from ...station.loading import load_station, template
+    from ..running import run_scans
 
     station = load_station(template(kind))
     run_scans(data, as_json, lambda coordinator: [coordinator.scan(station, simulate=True)])

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from ...models.errors import BadInput
-from .options import PATH, data_option, json_option, model_option
+from ....models.errors import BadInput
+from ..options import PATH, data_option, json_option, model_option
 
 
 @click.command()
@@ -20,10 +20,10 @@ def replay(
     A data folder is judged by the station that it was scanned with. Any other recording needs
     --station for more than quality checks and arrivals.
     """
-    from .. import kinds
-    from ..recordings.opening import open_recording
-    from ..station.loading import load_station
-    from .running import run_scans
+    from ... import kinds
+    from ...recordings.opening import open_recording
+    from ...station.loading import load_station
+    from ..running import run_scans
 
     station = load_station(station_file) if station_file else None
     recording = open_recording(recording_path)

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from ...models.errors import BadInput
-from ..kinds import TEMPLATES
-from .options import PATH, json_option, print_json
+from ....models.errors import BadInput
+from ...kinds import TEMPLATES
+from ..options import PATH, json_option, print_json
 
 
 @click.command()
@@ -15,7 +15,7 @@ from .options import PATH, json_option, print_json
 @json_option
 def init(folder: Path, kind: str, as_json: bool) -> None:
     """Write a commented DIR/station.yaml to start from."""
-    from ..station.loading import template
+    from ...station.loading import template
 
     file = folder / "station.yaml"
     try:

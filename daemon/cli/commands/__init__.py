@@ -1,0 +1,1 @@
+"""One module per command, holding a command of the same name."""

@@ -1,0 +1,1 @@
+"""Change from a baseline, and alarms."""
