@@ -1,0 +1,1 @@
+"""The dashboard: static files, and the read-only views that they draw."""

@@ -1,0 +1,65 @@
+"""Turns a name that carries its unit, such as `thickness_mm`, into words for a reader."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+# Longer endings come before those that they end in.
+_UNITS = {
+    "_percent_per_day": "%/day",
+    "_percent_per_scan": "%/scan",
+    "_m_per_s": "m/s",
+    "_percent": "%",
+    "_mm2": "mm²",
+    "_khz": "kHz",
+    "_hz": "Hz",
+    "_mm": "mm",
+    "_us": "µs",
+    "_db": "dB",
+    "_m": "m",
+    "_s": "s",
+    "_v": "V",
+    "_c": "°C",
+}
+_TITLES = {"x": "x", "y": "y", "dac": "DAC", "rapid": "RAPID", "cross_section": "Cross-section"}
+
+
+def title_and_unit(name: str) -> tuple[str, str]:
+    ending = next((ending for ending in _UNITS if name.endswith(ending)), "")
+    stem = name.removesuffix(ending)
+    return _TITLES.get(stem, stem.replace("_", " ").capitalize()), _UNITS.get(ending, "")
+
+
+def heading(name: str) -> str:
+    title, unit = title_and_unit(name)
+    return f"{title} ({unit})" if unit else title
+
+
+def value_text(name: str, value: object) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    if name == "confidence":
+        # Rounding up to 100 % would claim a certainty that no model has.
+        return f"{min(value, 0.99):.0%}".replace("%", " %")
+    if name in ("x_mm", "y_mm", "diameter_mm") or name.endswith("_percent"):
+        return f"{round(value, 1) + 0:.1f}"
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def figures(measures: Mapping[str, object]) -> list[tuple[str, str]]:
+    """Each as its title, and its value with the unit."""
+    return [
+        (title_and_unit(name)[0], f"{value_text(name, value)} {title_and_unit(name)[1]}".strip())
+        for name, value in measures.items()
+    ]
+
+
+def table(rows: Iterable[Mapping[str, object]]) -> dict[str, Any]:
+    """Headings and cells for every key that any row has."""
+    rows = list(rows)
+    names = sorted(dict.fromkeys(name for row in rows for name in row), key="note".__eq__)
+    return {
+        "headings": [heading(name) for name in names],
+        "rows": [[value_text(name, row.get(name)) for name in names] for row in rows],
+    }
