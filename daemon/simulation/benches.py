@@ -5,15 +5,14 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from ...drivers.simulated.afg import SimulatedAfg
-from ...drivers.simulated.bench import Bench, BenchSettings, NoisySpecimen
-from ...drivers.simulated.device import Device
+from ...drivers.registry import simulator_for
+from ...drivers.simulated.bench import BENCH_FAULTS, Bench, BenchSettings, NoisySpecimen
+from ...drivers.simulated.device import LINK_FAULTS, Device
 from ...drivers.simulated.motion import Gantry
 from ...drivers.simulated.player import Player, PlayingScope
 from ...drivers.simulated.ports import TcpPort, TerminalPort
 from ...drivers.simulated.sc10 import SimulatedSc10
 from ...drivers.simulated.switch import SimulatedSwitch
-from ...drivers.simulated.tektronix import SimulatedTektronix
 from ...drivers.simulated.zaber import SimulatedZaber
 from ...models.errors import BadInput, ToneburstError
 from .. import kinds
@@ -22,22 +21,14 @@ from ..station.schema import Instruments, Station
 _LOOPBACK_PORT = re.compile(r"(?:127\.0\.0\.1|localhost)::?(\d+)", re.IGNORECASE)
 
 
-def _free_running(bench: Bench, name: str, settings: Any) -> None:
-    bench.period_s = 1 / settings.rate_hz
-
-
 def _zaber(bench: Bench, name: str, settings: Any) -> Device:
     gantry = Gantry(bench, name, settings.origin_mm, settings.direction)
     return SimulatedZaber(bench, gantry, settings.microstep_um, settings.axes)
 
 
 _SIMULATORS: dict[tuple[str, str], Callable[[Bench, str, Any], Device | None]] = {
-    ("scope", "tektronix"): lambda bench, *_: SimulatedTektronix(bench),
     ("source", "sc10"): lambda bench, _, settings: SimulatedSc10(bench, settings.laser_rate_hz),
-    ("source", "afg"): lambda bench, *_: SimulatedAfg(bench),
-    ("source", "listen"): _free_running,
     ("stage", "zaber"): _zaber,
-    ("switch", "scpi"): lambda bench, *_: SimulatedSwitch(bench),
 }
 
 
@@ -56,17 +47,33 @@ class StationBench:
         updates: dict[str, dict[str, Any]] = {name: {} for name, _, _ in instruments.each()}
         with ExitStack() as ports:
             for name, role, it in instruments.each():
-                if (role, it.driver) not in _SIMULATORS:
+                simulate = simulator_for(role, it.driver) or _SIMULATORS.get((role, it.driver))
+                if simulate is None:
                     raise BadInput(f"{station.file}: there is no simulator for {it.driver!r}")
-                if device := _SIMULATORS[role, it.driver](self.bench, name, it):
-                    self.devices[name] = device
+                if device := simulate(self.bench, name, it):
+                    self.devices[name], device.name = device, name
                     port = _open_port(device, it.address if keep_ports else "")
                     ports.callback(port.close)
                     updates[name]["address"] = port.address
                 if role == "stage" and not settings.realtime:
                     updates[name]["settle_s"] = 0
+            self._check_names(station)
             self.instruments = instruments.changed(updates)
             self.close = ports.pop_all().close
+
+    def _check_names(self, station: Station) -> None:
+        settings, devices = station.simulation, self.devices.values()
+        faults = {*BENCH_FAULTS, *LINK_FAULTS, *(name for it in devices for name in it.faults)}
+        for key, given, known in (
+            ("faults", [it.name for it in settings.faults], faults),
+            ("faults", [it.instrument for it in settings.faults if it.instrument], self.devices),
+            ("quirks", settings.quirks, {name for it in devices for name in it.quirks}),
+        ):
+            if unknown := [name for name in given if name not in known]:
+                raise BadInput(
+                    f"{station.file}: simulation.{key}: this station has no {unknown[0]!r}; "
+                    f"choose from: {', '.join(sorted(known))}"
+                )
 
 
 class PlayingBench:
@@ -95,4 +102,7 @@ def _open_port(device: Device, address: str) -> TcpPort | TerminalPort:
             return TcpPort(device, int(found[1]))
         except OSError as error:
             raise ToneburstError(f"cannot serve {address}: {error.strerror}") from None
-    return TcpPort(device) if device.link == "visa" else TerminalPort(device)
+    # Only a new connection mends a failed link, and only a socket shows one.
+    fragile = any(fault in device.bench.faults for fault in LINK_FAULTS)
+    on_socket = device.link == "visa" or device.sees_connections or fragile
+    return TcpPort(device) if on_socket else TerminalPort(device)

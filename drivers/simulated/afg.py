@@ -57,3 +57,7 @@ class SimulatedAfg(ScpiDevice):
 
     def _upload(self, memory: str) -> None:
         self._memories[choice(*self._memories)(memory)] = self._block
+
+
+def simulate(bench: Bench, name: str, settings: object) -> SimulatedAfg:
+    return SimulatedAfg(bench)

@@ -8,7 +8,7 @@ import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 from pydantic import NonNegativeInt
@@ -17,17 +17,22 @@ from ...models.schema import Floats, Point
 from ...models.signal.timebase import TimeBase
 from ...models.specimens.noise import ShotNoise
 from .clock import Clock, InstantClock, RealClock
+from .faults import Fault, Faults
 
-Fault = Literal["beam_blocked", "sync_unplugged", "interlock_tripped", "stage_stall"]
+BENCH_FAULTS = ("beam_blocked", "sync_unplugged", "interlock_tripped", "stage_stall")
 
 SYNC_PULSE_V = 5.0
 
 
 class BenchSettings(ShotNoise):
     seed: NonNegativeInt = 0
+    """The same seed gives the same noise and the same random faults."""
     realtime: bool = False
     """Whether moves and shots take as long as on a real bench."""
     faults: tuple[Fault, ...] = ()
+    """What goes wrong: names, or names with how often they strike."""
+    quirks: tuple[str, ...] = ()
+    """Where an instrument's behaviour is not known, each of these names picks the other guess."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,9 @@ class Bench:
     def __init__(self, settings: BenchSettings, signals: Signals, sync_input: str = "AUX") -> None:
         self.signals = signals
         self.sync_input = sync_input
-        self.faults: set[Fault] = set(settings.faults)
+        self.settings = settings
+        self.faults = Faults(settings.faults, settings.seed)
+        self.quirks = set(settings.quirks)
         self.clock: Clock = RealClock() if settings.realtime else InstantClock()
         self.rng = np.random.default_rng(settings.seed)
         self.lock = threading.RLock()
@@ -139,7 +146,7 @@ class Bench:
 
     def shot_at(self, time_s: float) -> Shot:
         positions_mm = tuple((name, it.position_mm(time_s)) for name, it in self.carriers.items())
-        strength = 0.0 if "beam_blocked" in self.faults else self.beam(time_s)
+        strength = 0.0 if self.faults.strikes("beam_blocked") else self.beam(time_s)
         return Shot(Scene(positions_mm, self.route, self.drive), strength)
 
     def audit_beam(self, opening: bool = False) -> None:

@@ -13,6 +13,9 @@ class Clock(Protocol):
     def skip_to(self, time_s: float) -> None:
         """A client has started to poll for something that happens at `time_s`."""
 
+    def real_wait_s(self, time_s: float) -> float:
+        """How long it really takes until `time_s`."""
+
 
 class RealClock:
     def __init__(self) -> None:
@@ -27,6 +30,9 @@ class RealClock:
     def skip_to(self, time_s: float) -> None:
         """The client has to keep polling."""
 
+    def real_wait_s(self, time_s: float) -> float:
+        return max(time_s - self.now_s(), 0)
+
 
 class InstantClock:
     def __init__(self) -> None:
@@ -40,3 +46,6 @@ class InstantClock:
 
     def skip_to(self, time_s: float) -> None:
         self._now_s = max(self._now_s, time_s)
+
+    def real_wait_s(self, time_s: float) -> float:
+        return 0

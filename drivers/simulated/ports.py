@@ -1,7 +1,7 @@
 """Puts a simulated device on a loopback TCP port or a pseudo-terminal."""
 
 import os
-import selectors
+import select
 import socket
 import threading
 import tty
@@ -41,10 +41,19 @@ class TcpPort:
 
     def _serve(self, client: socket.socket) -> None:
         pending = bytearray()
+        device = self._device
+        with device.bench.lock:
+            device.connected()
         with client, suppress(OSError):
-            while data := client.recv(1 << 16):
-                pending += data
-                client.sendall(self._device.receive(pending))
+            while not device.hanging_up:
+                wait_s = device.quiet_for_s()
+                if wait_s is not None and not _readable([client.fileno()], wait_s):
+                    client.sendall(device.idle())
+                elif data := client.recv(1 << 16):
+                    pending += data
+                    client.sendall(device.receive(pending))
+                else:
+                    break
         self._clients.discard(client)
 
 
@@ -67,11 +76,20 @@ class TerminalPort:
 
     def _serve(self) -> None:
         pending = bytearray()
-        with selectors.DefaultSelector() as selector, self._closing:
-            selector.register(self._master, selectors.EVENT_READ)
-            selector.register(self._closing, selectors.EVENT_READ)
-            while all(key.fd == self._master for key, _ in selector.select()):
-                pending += os.read(self._master, 4096)
-                os.write(self._master, self._device.receive(pending))
+        device, closing = self._device, self._closing.fileno()
+        with self._closing:
+            while closing not in (
+                ready := _readable([self._master, closing], device.quiet_for_s())
+            ):
+                if ready:
+                    pending += os.read(self._master, 4096)
+                os.write(self._master, device.receive(pending) if ready else device.idle())
         os.close(self._master)
         os.close(self._slave)
+
+
+def _readable(descriptors: list[int], wait_s: float | None) -> list[int]:
+    poll = select.poll()
+    for descriptor in descriptors:
+        poll.register(descriptor, select.POLLIN)
+    return [descriptor for descriptor, _ in poll.poll(None if wait_s is None else 1e3 * wait_s)]

@@ -28,3 +28,7 @@ def _channels(listed: str) -> list[int]:
     if not re.fullmatch(r"\(@\d+(,\d+)*\)", listed):
         raise Refusal(WRONG_TYPE, "Data type error")
     return [int(channel) for channel in listed[2:-1].split(",")]
+
+
+def simulate(bench: Bench, name: str, settings: object) -> SimulatedSwitch:
+    return SimulatedSwitch(bench)

@@ -202,3 +202,7 @@ class SimulatedTektronix(ScpiDevice):
         released, self._released = self._released, []
         events = ",".join(f'{event.code},"{event.text}"' for event in released)
         return events or '0,"No events to report - queue empty"'
+
+
+def simulate(bench: Bench, name: str, settings: object) -> SimulatedTektronix:
+    return SimulatedTektronix(bench)
