@@ -1,7 +1,12 @@
+import runpy
+
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
+from helpers import ROOT
 from toneburst.models.errors import BadInput
 from toneburst.models.networks.classifier import fit, load_weights, probabilities, weights_of
 from toneburst.models.networks.files import Model, ModelCard, read_model
@@ -14,6 +19,34 @@ def network(unfoldings=1):
     torch.manual_seed(0)
     shape = {"samples": 64, "classes": 2, "layers": LAYERS, "toneburst_band": (0.15, 0.25)}
     return MlIsta(Architecture(**shape, unfoldings=unfoldings))
+
+
+literal_ml_ista = runpy.run_path(ROOT / "benchmarks" / "literal.py")["literal_ml_ista"]
+layers = st.builds(
+    Layer, kernels=st.integers(1, 7), size=st.integers(1, 5), stride=st.integers(1, 3)
+)
+
+
+@given(
+    layers=st.lists(layers, min_size=1, max_size=3),
+    samples=st.integers(53, 60),
+    rows=st.sampled_from([None, None, 54]),
+    channels=st.integers(1, 3),
+    unfoldings=st.integers(0, 2),
+)
+def test_scores_and_gradients_equal_the_papers_algorithm(**shape):
+    torch.manual_seed(0)
+    fast = MlIsta(Architecture(classes=3, **shape)).double()
+    for values in (fast.steps, *fast.biases):
+        values.data += 0.1 * torch.randn_like(values)
+    signals = torch.randn(2, shape["channels"], *fast.architecture.sides[0]).double()
+    results = [
+        (scores, torch.autograd.grad(scores.square().sum(), list(fast.parameters())))
+        for scores in (fast(signals), literal_ml_ista(fast, signals))
+    ]
+    torch.testing.assert_close(*results)
+    with torch.inference_mode():
+        torch.testing.assert_close(fast(signals), results[1][0])
 
 
 def test_unfolding_changes_the_result_but_adds_no_parameters():
