@@ -94,10 +94,12 @@ def train(station: "Station", request: TrainingRequest) -> "Model":
     return model
 
 
-def classify(model: "Model", waveforms: "Sequence[Waveform]") -> list[str]:
-    """The model's label for each waveform, from what the model file alone says."""
-    labels: list[str] = _module(model.card.kind, "evaluation").classify(model, waveforms)
-    return labels
+def classify(model: "Model", scans: "Sequence[LabelledScan]") -> list[list[str]]:
+    """The model's label for each waveform of each scan, from what the model file alone says."""
+    evaluation = _module(model.card.kind, "evaluation")
+    if hasattr(evaluation, "classify_scans"):  # for a kind that judges against a baseline
+        return list(evaluation.classify_scans(model, scans))
+    return [evaluation.classify(model, scan.waveforms) for scan in scans]
 
 
 def draw(figure: "Figure", station: "Station", store: "StoreReader", scan_id: int) -> None:

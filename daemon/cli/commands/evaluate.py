@@ -19,13 +19,14 @@ def evaluate(model_file: Path, recording_path: Path, as_json: bool) -> None:
     from ...recordings.examples import labelled_scans
     from ..progress import console
 
-    model, truths, answers = read_model(model_file), [], []
-    for scan in labelled_scans(recording_path):
-        for truth, answer in zip(scan.labels, kinds.classify(model, scan.waveforms), strict=True):
-            if truth:
-                truths.append(truth)
-                answers.append(answer)
-    scores = score(truths, answers)
+    model, scans = read_model(model_file), labelled_scans(recording_path)
+    pairs = [
+        (truth, answer)
+        for scan, answers in zip(scans, kinds.classify(model, scans), strict=True)
+        for truth, answer in zip(scan.labels, answers, strict=True)
+        if truth
+    ]
+    scores = score(*zip(*pairs, strict=True))
     if as_json:
         print_json(scores.model_dump())
         return
@@ -33,4 +34,4 @@ def evaluate(model_file: Path, recording_path: Path, as_json: bool) -> None:
     for truth, counts in scores.confusion.items():
         table.add_row(truth, *map(str, counts.values()), f"{scores.recall[truth]:.1%}")
     console().print(table)
-    console().print(f"Accuracy: {scores.accuracy:.1%} of {len(truths)}")
+    console().print(f"Accuracy: {scores.accuracy:.1%} of {len(pairs)}")
