@@ -36,7 +36,7 @@ class Architecture(Schema):
     @property
     def sides(self) -> list[tuple[int, ...]]:
         """The extent of the input, then of each layer's code."""
-        sides = [(self.rows, self.samples) if self.rows else (self.samples,)]
+        sides: list[tuple[int, ...]] = [(self.rows, self.samples) if self.rows else (self.samples,)]
         for layer in self.layers:
             sides.append(tuple((side - layer.size) // layer.stride + 1 for side in sides[-1]))
         return sides
