@@ -1,0 +1,1 @@
+"""A pipe inspected with the torsional mode, from one pair of coils."""

@@ -1,0 +1,67 @@
+"""Sorts a scan's waveforms into traces, by frequency and direction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ....models.diagnosis.pipe.traces import Axis, Trace, trace_of
+from ....models.physics.steering import SIGNS, Direction
+from ....models.schema import Complexes, Floats
+from ...records import Waveform
+from .station import PipeStation
+
+
+@dataclass
+class Shots:
+    """Those of one frequency."""
+
+    axis: Axis
+    waveforms: Sequence[Waveform]
+    """The whole scan's."""
+    members: dict[Direction, list[int]] = field(default_factory=dict)
+    """Places among `waveforms`: both coils' in order, or one separated trace's."""
+    faults: dict[Direction, str] = field(default_factory=dict)
+
+    def spectra(self, direction: Direction, volts: Sequence[Floats] = ()) -> list[Complexes]:
+        """`volts` replaces the samples of each of the scan's waveforms."""
+        volts = volts or [it.volts for it in self.waveforms]
+        return [
+            self.axis.recorded(volts[n], self.waveforms[n].time) for n in self.members[direction]
+        ]
+
+    def traces(self, volts: Sequence[Floats] = ()) -> dict[Direction, Trace]:
+        return {it: trace_of(self.axis, it, self.spectra(it, volts)) for it in self.members}
+
+
+def sorted_shots(station: PipeStation, waveforms: Sequence[Waveform]) -> dict[float, Shots]:
+    """By frequency, with the main one first."""
+    main_hz = station.excitation.frequency_hz
+    places: dict[float, list[int]] = {}
+    for place, waveform in enumerate(waveforms):
+        if waveform.target.path in SIGNS:
+            places.setdefault(waveform.target.frequency_hz or main_hz, []).append(place)
+    return {
+        hz: _shots(station, hz, waveforms, places[hz])
+        for hz in sorted(places, key=lambda it: (abs(it - main_hz), it))
+    }
+
+
+def _shots(
+    station: PipeStation, frequency_hz: float, waveforms: Sequence[Waveform], places: list[int]
+) -> Shots:
+    times = [waveforms[place].time for place in places]
+    shots = Shots(Axis(station.probe(frequency_hz), times), waveforms)
+    for direction in SIGNS:
+        own = [place for place in places if waveforms[place].target.path == direction]
+        coils = [station.coil_of(waveforms[place].target) for place in own]
+        faults = [fault for place in own if (fault := waveforms[place].quality.fault)]
+        if faults or not own:
+            shots.faults[direction] = min(faults, default="not recorded")
+        elif len({time.sample_rate_hz for time in times}) > 1:
+            shots.faults[direction] = "the traces of one frequency differ in sample rate"
+        elif len(own) == 1:
+            shots.members[direction] = own
+        elif len(own) == 2 and set(coils) == {0, 1}:
+            shots.members[direction] = [own[coils.index(coil)] for coil in (0, 1)]
+        else:
+            shots.faults[direction] = "its channels are not the two in `transducer.scope_inputs`"
+    return shots

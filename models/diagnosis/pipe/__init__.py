@@ -1,0 +1,1 @@
+"""From a pipe's waveforms to its located, sized echoes."""
