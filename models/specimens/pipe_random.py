@@ -47,8 +47,8 @@ def random_echo(
     """A window whose first echo peaks about a third of the way in; a full reflection is 1."""
     rate_hz, velocity_m_per_s = window.sample_rate_hz, pipe.material.shear_m_per_s
     wavelength_m = velocity_m_per_s / frequency_hz
-    bins_hz = np.fft.rfftfreq(_TRANSFORM_SAMPLES, 1 / rate_hz)[1:] + 0j
-    wavenumber = 2 * np.pi * bins_hz / velocity_m_per_s
+    bins_hz = np.fft.rfftfreq(_TRANSFORM_SAMPLES, 1 / rate_hz)[1:].astype(complex)
+    wavenumber = np.asarray(2 * np.pi * bins_hz / velocity_m_per_s)
     burst = toneburst(np.arange(_TRANSFORM_SAMPLES) / rate_hz, frequency_hz, cycles)
     # Steering and the coils' own response narrow the band, by more or less.
     narrowing = np.exp(-rng.uniform(0, 5) * (bins_hz.real / frequency_hz - 1) ** 2)
@@ -61,7 +61,7 @@ def random_echo(
         distance_m = rng.uniform(8, _FARTHEST_WAVELENGTHS) * wavelength_m
         feature = random_feature(label, distance_m, wavelength_m, rng)
         it = scatterer(feature, pipe, wavenumber, wavelength_m)
-        echo = it.front * (1 + converted(it, pipe, bins_hz, wavenumber, distance_m))
+        echo = it.front + it.front * converted(it, pipe, bins_hz, wavenumber, distance_m)
         peaks_s = rng.uniform(0.27, 0.38) * window.end_s
         lag_s = (
             peaks_s - cycles / frequency_hz / 2 + (feature.length_mm or 0) / 1000 / velocity_m_per_s

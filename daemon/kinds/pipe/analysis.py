@@ -143,7 +143,7 @@ class PipeAnalysis:
         misfit = self._namer.misfit(station.window_settings(shots.axis.probe.burst.frequency_hz))
         why_not = misfit or (None if found.scaled else "its size is not known")
         echoes = found.echoes
-        answers = (
+        answers: Sequence[dict[str, float] | str] = (
             [why_not] * len(echoes)
             if why_not
             else self._namer.chances([it.window for it in echoes])

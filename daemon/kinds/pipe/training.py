@@ -91,7 +91,8 @@ def train(station: PipeStation, request: TrainingRequest) -> Model:
     torch.manual_seed(request.seed)
     widths = (inputs.shape[1], *[options.width] * options.layers, len(labels))
     architecture = Perceptron(widths=widths, activation=options.activation)
-    network, scores = architecture.build(), {}
+    network = architecture.build()
+    scores: dict[str, float] = {}
     if isinstance(options, PaperOptions):
         scores["epochs"], scores["loss"] = fit_whole_batches(
             network,
