@@ -16,6 +16,8 @@ ScanState = Literal["acquiring", "closing", "complete", "aborted"]
 Condition = Literal["healthy", "damaged", "inconclusive"]
 
 UNKNOWN = "unknown"
+CHANGE = "change"
+"""The label of an indication that only a baseline shows. It must last to raise an alarm."""
 SOUND_LABELS = frozenset({"pristine", "no_damage", "weld", "pipe_end"})
 
 
@@ -51,6 +53,8 @@ class Target(Schema):
     band_hz: Band | None = None
     recorded_fault: str | None = None
     """In a replay, what was wrong with the waveform when it was first taken."""
+    recorded_temperature_c: float | None = None
+    """In a replay, the temperature at that time."""
 
 
 class Step(Schema):
@@ -154,10 +158,20 @@ class Comparison:
     """The median of each of the baseline scans' `Findings.measures`."""
 
 
+class Concern(Schema):
+    """A reason for an alarm, which is raised once `scans` scans in a row have had it."""
+
+    category: Literal["damage", "equipment"]
+    key: str
+    message: str
+    scans: int = 1
+
+
 class Conclusion(Schema):
     findings: Findings
     verdicts: tuple[Verdict, ...] = ()
     maps: dict[str, Map] = {}
+    concerns: tuple[Concern, ...] = ()
 
 
 class Provenance(Schema):
