@@ -4,10 +4,8 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from ....drivers.simulated.bench import BenchSettings
 from ....models.physics.steering import Balance, Drive
 from ....models.schema import Band, Schema
-from ....models.specimens.pipe_truth import PipeTruth
 from ...station.schema import Acquisition, AnalysisSettings
 
 ScopeInput = Literal[1, 2, 3, 4]
@@ -86,8 +84,3 @@ class PipeAnalysisSettings(AnalysisSettings):
     """A healthy scan must see this far each way, or to an end. It must also pass every weld."""
     time_zero: Literal["burst_start", "burst_centre"] = "burst_start"
     """What a recording's times count from. A scan's count from the burst's start."""
-
-
-class PipeBenchSettings(BenchSettings):
-    pipe: PipeTruth = PipeTruth()
-    """The simulated pipe."""

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from ....drivers.simulated.bench import BenchSettings
 from ....models.diagnosis.pipe.references import KnownFeature
 from ....models.diagnosis.pipe.traces import Probe
 from ....models.diagnosis.pipe.windows import WindowSettings
@@ -12,6 +13,7 @@ from ....models.physics.steering import SIGNS, steered
 from ....models.physics.tonebursts import Burst
 from ....models.physics.torsion import Pipe
 from ....models.schema import Band
+from ....models.specimens.pipe_truth import PipeTruth
 from ...records import Target
 from ...station.schema import Station
 from .settings import (
@@ -19,13 +21,17 @@ from .settings import (
     Excitation,
     PipeAcquisition,
     PipeAnalysisSettings,
-    PipeBenchSettings,
     Transducer,
 )
 
 # No echo takes this long, so a window that ends here fits a recording of any length.
 _LATEST_ECHO_S = 1.0
 _WEAKEST_STEERING = 0.5
+
+
+class PipeBenchSettings(BenchSettings):
+    pipe: PipeTruth = PipeTruth()
+    """The simulated pipe."""
 
 
 class PipeStation(Station):
