@@ -3,6 +3,8 @@
 import fcntl
 import hashlib
 import os
+import re
+import secrets
 import signal
 import socket
 import subprocess
@@ -10,9 +12,10 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ..drivers.links.addresses import canonical_address
 from ..models.errors import ToneburstError
 
 # Each process has a core's worth of work at most; thread pools would only fight.
@@ -43,16 +46,92 @@ def folder_lock(folder: Path) -> Iterator[None]:
         yield
 
 
+def folder_is_locked(folder: Path) -> bool:
+    """Holds the lock for an instant, which is why a writer tries more than once."""
+    try:
+        with (folder / "lock").open() as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False
+
+
 @contextmanager
-def instrument_lock(address: str) -> Iterator[None]:
-    """An abstract socket's name: one namespace for all users, and freed when the holder dies."""
-    canonical = os.path.realpath(address) if address.startswith("/") else address.upper()
+def instrument_lock(address: str, briefly: bool = False) -> Iterator[None]:
+    """An abstract socket's name: one namespace for all users, and freed when the holder dies.
+
+    One who holds it `briefly` is hidden from `instrument_holder`, and so is waited for.
+    """
     with socket.socket(socket.AF_UNIX) as lock:
         try:
-            lock.bind(f"\0toneburst-{hashlib.sha256(canonical.encode()).hexdigest()}")
+            lock.bind("\0" + _socket_name("lock", canonical_address(address)))
         except OSError:
             raise InUse(f"{address} is in use by another toneburst; stop that one first") from None
+        if not briefly:
+            lock.listen(socket.SOMAXCONN)
         yield
+
+
+def instrument_holder(address: str) -> int | None:
+    """The id of the process that holds an instrument."""
+    return _knock(_socket_name("lock", canonical_address(address)))
+
+
+def halt_listener(name: str) -> socket.socket:
+    """Becomes readable when any process calls `request_halt` with this name."""
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(f"\0{_socket_name('halt', name)}-{secrets.token_hex(8)}")
+    listener.listen(socket.SOMAXCONN)
+    listener.setblocking(False)
+    return listener
+
+
+def request_halt(name: str) -> set[int]:
+    """The ids of the processes that were listening. The request waits for one that is busy."""
+    pattern = f"@({_socket_name('halt', name)}-[0-9a-f]+)$".encode()
+    names = set(re.findall(pattern, Path("/proc/net/unix").read_bytes(), re.MULTILINE))
+    return {pid for it in names if (pid := _knock(it.decode())) is not None}
+
+
+def stop_process(pid: int, at_once: bool) -> None:
+    """Another user's process is left to its parent."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, signal.SIGKILL if at_once else signal.SIGTERM)
+
+
+def _socket_name(purpose: str, name: str) -> str:
+    return f"toneburst-{purpose}-{hashlib.sha256(os.fsencode(name)).hexdigest()[:32]}"
+
+
+def _knock(name: str) -> int | None:
+    with socket.socket(socket.AF_UNIX) as caller:
+        caller.setblocking(False)
+        if caller.connect_ex(f"\0{name}"):
+            return None
+        credentials = caller.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    return int.from_bytes(credentials[:4], sys.byteorder)
+
+
+@contextmanager
+def signals_deferred() -> Iterator[None]:
+    """SIGTERM and Ctrl-C take effect only after the block."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    arrived: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda it, _: arrived.append(it))
+        for number in (signal.SIGTERM, signal.SIGINT)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for it in arrived:
+            signal.raise_signal(it)
 
 
 class Child:

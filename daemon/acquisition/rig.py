@@ -35,6 +35,7 @@ class Rig:
         self.scope: Scope = drivers["scope"]
         self.source: Source = drivers["source"]
         self.switch: Switch | None = drivers.get("switch")
+        self.thermometer: Any = drivers.get("thermometer")
         self.stages: dict[str, Stage] = {name: drivers[name] for name in instruments.stages}
 
     def check_reach(self, positions_mm: dict[str, Point]) -> None:

@@ -19,7 +19,9 @@ class AcquisitionWorker:
                 for number, step in job.steps.items():
                     yield Measured(step=number, waveforms=measurer.measure(step))
                 return
-            for place, positions_mm in job.positions_mm.items():
+            for place, positions_mm in (
+                job.positions_mm | {k: v.positions_mm for k, v in job.steps.items()}
+            ).items():
                 try:
                     rig.check_reach(positions_mm)
                 except ValueError as error:

@@ -3,15 +3,15 @@
 import sys
 import traceback
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from pkgutil import resolve_name
 from typing import Protocol
 
 import zmq
 
-from ...models.errors import BadInput, ToneburstError
+from ...models.errors import ToneburstError
 from ..host import exit_with_parent
-from .messages import Cancel, Failed, Idle, Message, decode
+from .messages import ERRORS, Answer, Cancel, Failed, Idle, Message, Waiting, decode
 
 _WORKERS = {
     "acquisition": "toneburst.daemon.acquisition.worker:AcquisitionWorker",
@@ -26,32 +26,68 @@ class Worker(Protocol):
     def close(self) -> None: ...
 
 
+class _Cancelled(Exception):
+    pass
+
+
+class _Parent:
+    """The hub, as a child sees it."""
+
+    def __init__(self, endpoint: str, identity: str) -> None:
+        self._socket = zmq.Context().socket(zmq.DEALER)
+        self._socket.identity, self._socket.linger = identity.encode(), 0
+        self._socket.connect(endpoint)
+        self._job_id = b"0"
+
+    def send(self, message: Message) -> None:
+        self._socket.send_multipart([self._job_id, *message.encode()])
+
+    def next_job(self) -> Message:
+        while True:
+            self._job_id, *frames = self._socket.recv_multipart()
+            # These can cross with the end of the job that they were meant for.
+            if not isinstance(job := decode(frames), Cancel | Answer | Failed):
+                return job
+
+    def raise_if_cancelled(self) -> None:
+        if self._socket.poll(0):  # unless a question is open, only Cancel is sent during a job
+            raise _Cancelled
+
+    def expect(self, silence_s: float | None) -> None:
+        self.send(Waiting(patience_s=silence_s))
+
+    def ask(self, question: str, timeout_s: float) -> None:
+        self.send(Waiting(patience_s=timeout_s + 60, question=question))
+        if not self._socket.poll(round(1000 * timeout_s)):
+            raise ToneburstError(f"nobody answered within {timeout_s:g} s: {question}")
+        reply = decode(self._socket.recv_multipart()[1:])
+        if isinstance(reply, Failed):
+            reply.raise_()
+        if isinstance(reply, Cancel):
+            raise _Cancelled
+        self.expect(None)
+
+
 def serve(role: str, endpoint: str, identity: str) -> None:
     exit_with_parent()
-    hub = zmq.Context().socket(zmq.DEALER)
-    hub.identity, hub.linger = identity.encode(), 0
-    hub.connect(endpoint)
-    worker: Worker = resolve_name(_WORKERS[role])()
+    parent = _Parent(endpoint, identity)
+    build = resolve_name(_WORKERS[role])
+    worker: Worker = build()
     with closing(worker):
-        hub.send_multipart([b"0", *Idle().encode()])
+        parent.send(Idle())
         while True:
-            job_id, *frames = hub.recv_multipart()
-            if not isinstance(job := decode(frames), Cancel):
-                ending = _work(worker, job, hub, job_id)
-                hub.send_multipart([job_id, *ending.encode()])
+            parent.send(_work(worker, parent.next_job(), parent))
 
 
-def _work(worker: Worker, job: Message, hub: zmq.Socket[bytes], job_id: bytes) -> Idle | Failed:
+def _work(worker: Worker, job: Message, parent: _Parent) -> Idle | Failed:
     try:
-        with closing(worker.work(job)) as replies:
+        with suppress(_Cancelled), closing(worker.work(job)) as replies:
             for reply in replies:
-                hub.send_multipart([job_id, *reply.encode()])
-                if hub.poll(0):  # during a job, only Cancel is ever sent
-                    break
-    except BadInput as error:
-        return Failed(cause="bad_input", explanation=str(error))
+                parent.send(reply)
+                parent.raise_if_cancelled()
     except ToneburstError as error:
-        return Failed(cause="failure", explanation=str(error))
+        cause = next((name for name, it in ERRORS.items() if isinstance(error, it)), "failure")
+        return Failed.model_validate({"cause": cause, "explanation": str(error)})
     except Exception as error:
         traceback.print_exc()
         return Failed(cause="failure", explanation=f"a bug in toneburst: {error!r}")

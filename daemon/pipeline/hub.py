@@ -5,21 +5,25 @@ import math
 import socket
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 import zmq
 
-from ..host import Child, private_endpoint
-from .messages import Cancel, Failed, Idle, Message, Role, decode
+from ..host import Child, halt_listener, private_endpoint
+from .messages import Answer, Cancel, Failed, Idle, Message, Role, Waiting, decode
 
 _Reply = TypeVar("_Reply", bound=Message)
 
 _START_S = 120.0
 # Long enough to close a shutter over a link that first has to time out.
 _ACQUISITION_GRACE_S = 15.0
+_HALTED = Failed(cause="halted", explanation="stopped by `toneburst safe`")
+_NO_OPERATOR = Failed(
+    cause="failure", explanation="a manual stage needs an operator, and there is none to ask"
+)
 
 
 @dataclass
@@ -30,6 +34,7 @@ class _Job:
     """How long the child may stay silent."""
     deadline_s: float
     sent: bool = False
+    cancelled: bool = False
 
 
 @dataclass
@@ -59,6 +64,25 @@ class Hub:
         self._peers: dict[Role, _Peer] = {}
         self._inboxes: dict[Role, list[Message]] = defaultdict(list)
         self._serial = itertools.count(1)
+        self._halt_listeners: dict[str, socket.socket] = {}
+        self.halted = False
+        """Set by `toneburst safe`. Every acquisition job fails until it is cleared."""
+        self.on_halt: Callable[[], None] = lambda: None
+        self.prompt: str | None = None
+        """What acquisition waits for the operator to do."""
+        self.on_prompt: Callable[[str | None], None] | None = None
+        """Hears of each change of `prompt`, and must not block."""
+        self._reply: Answer | Failed | None = None
+
+    def listen_for_halt(self, names: Iterable[str]) -> None:
+        for name in set(names) - self._halt_listeners.keys():
+            self._halt_listeners[name] = self._resources.enter_context(halt_listener(name))
+
+    def answer(self, done: bool = True) -> None:
+        """Confirms the open prompt, or says that nobody will. Safe from any thread."""
+        if self.prompt:
+            self._reply = Answer() if done else _NO_OPERATOR
+            self.wake()
 
     def start(self, *roles: Role) -> None:
         """Children take seconds to load, so they can be started ahead of their first job."""
@@ -77,6 +101,11 @@ class Hub:
     def submit(self, role: Role, message: Message, patience_s: float) -> None:
         if self.busy(role):
             raise RuntimeError(f"{role} already has a job")
+        self._notice_halt()
+        if self.halted and role == "acquisition":
+            self._inboxes[role].append(_HALTED)
+            self.wake()
+            return
         self.start(role)
         job_id = b"%d" % next(self._serial)
         self._peers[role].job = _Job(job_id, message, patience_s, time.monotonic() + _START_S)
@@ -86,6 +115,7 @@ class Hub:
         peer = self._peers.get(role)
         if peer and peer.job:
             if peer.job.sent:
+                peer.job.cancelled = True
                 self._send(peer, peer.job.id, Cancel())
             else:
                 peer.job = None
@@ -115,7 +145,8 @@ class Hub:
         """Waits until something happens, and puts replies and losses into the inboxes."""
         poller = zmq.Poller()
         lifelines = {peer.child.lifeline.fileno(): role for role, peer in self._peers.items()}
-        for source in (self._router, self._woken.fileno(), *lifelines):
+        halts = [listener.fileno() for listener in self._halt_listeners.values()]
+        for source in (self._router, self._woken.fileno(), *lifelines, *halts):
             poller.register(source, zmq.POLLIN)
         deadlines_s = [peer.job.deadline_s for peer in self._peers.values() if peer.job]
         wait_s = min(timeout_s, min(deadlines_s, default=math.inf) - time.monotonic(), 3600)
@@ -125,17 +156,23 @@ class Hub:
             self._woken.recv(4096)
         while self._router.poll(0):
             self._receive(*self._router.recv_multipart())
+        # Before the deaths: a child that `safe` has stopped must not be started again.
+        self._notice_halt()
+        self._pass_on_reply()
         for descriptor, role in lifelines.items():
-            job = self._peers[role].job
-            if descriptor in readable:
-                self._lose(role, "died")
-            elif job and time.monotonic() > job.deadline_s:
-                self._lose(role, f"was silent for over {job.patience_s:.0f} s")
+            peer = self._peers.get(role)
+            if peer and descriptor in readable:
+                self._lose(role, _lost(f"the {role} process died"))
+            elif peer and peer.job and time.monotonic() > peer.job.deadline_s:
+                self._lose(role, _lost(f"the {role} process stopped answering"), patiently=False)
 
-    def end(self, role: Role) -> None:
+    def end(self, role: Role, patiently: bool = True) -> None:
         peer = self._peers.pop(role, None)
-        if peer and not peer.child.end(_ACQUISITION_GRACE_S if role == "acquisition" else 0):
+        grace_s = _ACQUISITION_GRACE_S if role == "acquisition" and patiently else 0
+        if peer and not peer.child.end(grace_s):
             self._on_unclean_exit(role)
+        if role == "acquisition":
+            self._set_prompt(None)
 
     def close(self) -> None:
         # Acquisition goes first: it needs the simulated instruments to turn its source off.
@@ -152,11 +189,43 @@ class Hub:
                 peer.ready = True
                 self._send_job(peer)
             elif peer.job and peer.job.id == job_id:
-                peer.job.deadline_s = time.monotonic() + peer.job.patience_s
-                if isinstance(message, Idle | Failed):
-                    peer.job = None
-                if not isinstance(message, Idle):
-                    self._inboxes[role].append(message)
+                self._receive_in_job(role, peer.job, message)
+
+    def _receive_in_job(self, role: Role, job: _Job, message: Message) -> None:
+        waiting = message if isinstance(message, Waiting) else Waiting()
+        job.deadline_s = time.monotonic() + (waiting.patience_s or job.patience_s)
+        if isinstance(message, Idle | Failed):
+            self._peers[role].job = None
+        if not isinstance(message, Idle | Waiting):
+            self._inboxes[role].append(message)
+        if role == "acquisition":
+            self._set_prompt(None if job.cancelled else waiting.question)
+
+    def _set_prompt(self, question: str | None) -> None:
+        if question != self.prompt:
+            self.prompt, self._reply = question, None
+            if self.on_prompt:
+                self.on_prompt(question)
+            else:
+                self.answer(done=False)
+
+    def _pass_on_reply(self) -> None:
+        reply, peer = self._reply, self._peers.get("acquisition")
+        if reply and peer and peer.job:
+            self._set_prompt(None)
+            self._send(peer, peer.job.id, reply)
+
+    def _notice_halt(self) -> None:
+        requested = False
+        for listener in self._halt_listeners.values():
+            with suppress(BlockingIOError):
+                while True:
+                    listener.accept()[0].close()
+                    requested = True
+        if requested:
+            self.halted = True
+            self._lose("acquisition", _HALTED)
+            self.on_halt()
 
     def _send_job(self, peer: _Peer) -> None:
         if peer.ready and (job := peer.job):
@@ -168,8 +237,11 @@ class Hub:
         with suppress(zmq.ZMQError):
             self._router.send_multipart([peer.identity, job_id, *message.encode()], zmq.NOBLOCK)
 
-    def _lose(self, role: Role, how: str) -> None:
+    def _lose(self, role: Role, failure: Failed, patiently: bool = True) -> None:
         if self.busy(role):
-            explanation = f"the {role} process {how}"
-            self._inboxes[role].append(Failed(cause="lost", explanation=explanation))
-        self.end(role)
+            self._inboxes[role].append(failure)
+        self.end(role, patiently)
+
+
+def _lost(explanation: str) -> Failed:
+    return Failed(cause="lost", explanation=explanation)

@@ -12,6 +12,7 @@ from typing import Literal, NoReturn
 from ...models.errors import BadInput, ToneburstError
 from ...models.schema import Point, Schema
 from ...models.signal.timebase import TimeBase
+from ..acquisition.limits import SafetySettings
 from ..recordings.recording import Locator
 from ..records import Conclusion, Step, Verdict, Waveform
 from ..station.schema import Acquisition, Instruments
@@ -45,25 +46,55 @@ class Cancel(Message):
     """Ends the job in hand after its next reply."""
 
 
+class Waiting(Message):
+    """A child says how long it may now stay silent. None is the job's own patience."""
+
+    patience_s: float | None = None
+    question: str | None = None
+    """For the operator. The child waits for an Answer."""
+
+
+class Answer(Message):
+    """The operator has done what was asked."""
+
+
+class Unreachable(ToneburstError):
+    """An instrument is gone. What was not measured can be, once it is back."""
+
+
+class Halted(ToneburstError):
+    """Someone ran `toneburst safe`."""
+
+
 class Failed(Message):
     """Ends a job. `lost` means that the child died or missed its deadline."""
 
-    cause: Literal["bad_input", "failure", "lost"]
+    cause: Literal["bad_input", "failure", "lost", "unreachable", "halted"]
     explanation: str
 
     def raise_(self) -> NoReturn:
-        raise (BadInput if self.cause == "bad_input" else ToneburstError)(self.explanation)
+        raise ERRORS.get(self.cause, ToneburstError)(self.explanation)
+
+
+ERRORS: dict[str, type[ToneburstError]] = {
+    "bad_input": BadInput,
+    "unreachable": Unreachable,
+    "halted": Halted,
+}
+"""The causes of failure that have an exception of their own."""
 
 
 class RigSetup(Schema):
     instruments: Instruments
     acquisition: Acquisition
+    safety: SafetySettings = SafetySettings()
 
 
 class Connect(Message):
-    """Opens the instruments, and checks that the stages can reach each named place."""
+    """Opens the instruments, and checks each named step against the travel and the limits."""
 
     setup: str
+    steps: dict[str, Step] = {}
     positions_mm: dict[str, dict[str, Point]] = {}
 
 
@@ -75,11 +106,33 @@ class Connected(Message):
 class Measure(Message):
     setup: str
     steps: dict[int, Step]
+    shots_fired: dict[str, int] = {}
+    """At each spot, earlier in this scan."""
 
 
 class Measured(Message):
     step: int
     waveforms: tuple[Waveform, ...]
+    shots_fired: dict[str, int] = {}
+    """The new total at this step's spot."""
+
+
+class Jog(Message):
+    """Moves one stage, in specimen coordinates. With nothing to do, it reads the position."""
+
+    setup: str
+    stage: str
+    home: bool = False
+    to_mm: Point | None = None
+    by_mm: Point | None = None
+    lower: bool = False
+    """Whether a probe is put down afterwards."""
+
+
+class Jogged(Message):
+    specimen_mm: Point | None
+    axes_mm: tuple[float, ...] | None
+    """None for a stage that has not been homed."""
 
 
 class Prepare(Message):

@@ -15,6 +15,7 @@ from ...drivers.stages.role import StageSettings
 from ...models.errors import BadInput
 from ...models.schema import Band, Schema
 from ...models.signal.timebase import TimeBase
+from ..acquisition.limits import SafetySettings
 from ..monitoring.settings import MonitoringSettings
 from ..records import Target
 from ..service.settings import Campaign, ServiceSettings
@@ -32,9 +33,15 @@ def _role(role: str) -> BeforeValidator:
 
 class Instruments(Schema):
     scope: Annotated[SerializeAsAny[InstrumentSettings], _role("scope")]
+    """The oscilloscope."""
     source: Annotated[SerializeAsAny[InstrumentSettings], _role("source")]
+    """Whatever launches the wave."""
     stages: dict[str, Annotated[SerializeAsAny[StageSettings], _role("stage")]] = {}
+    """By the name of what each carries."""
     switch: Annotated[SerializeAsAny[InstrumentSettings], _role("switch")] | None = None
+    """A switch matrix, for a station that routes its transducers."""
+    thermometer: Annotated[SerializeAsAny[InstrumentSettings], _role("thermometer")] | None = None
+    """Read at each step, and stored with its waveforms."""
 
     def each(self) -> Iterator[tuple[str, str, InstrumentSettings]]:
         """Name, role and settings. The source comes first, so that it is off before all else."""
@@ -44,6 +51,8 @@ class Instruments(Schema):
             yield name, "stage", stage
         if self.switch:
             yield "switch", "switch", self.switch
+        if self.thermometer:
+            yield "thermometer", "thermometer", self.thermometer
 
     def changed(self, updates: dict[str, dict[str, Any]]) -> "Instruments":
         """A copy with new values for some settings of the named instruments."""
@@ -98,6 +107,8 @@ class Station(Schema):
     """Needed to scan, but not to replay or train."""
     acquisition: Acquisition
     analysis: AnalysisSettings = AnalysisSettings()
+    safety: SafetySettings = SafetySettings()
+    """Limits on the source, and whether a laser may start unattended."""
     monitoring: MonitoringSettings = MonitoringSettings()
     campaigns: tuple[Campaign, ...] = ()
     service: ServiceSettings = ServiceSettings()
