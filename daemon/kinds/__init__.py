@@ -8,6 +8,7 @@ so that each process loads what it needs and no more.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module, resources
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
@@ -100,6 +101,14 @@ def classify(model: "Model", scans: "Sequence[LabelledScan]") -> list[list[str]]
     if hasattr(evaluation, "classify_scans"):  # for a kind that judges against a baseline
         return list(evaluation.classify_scans(model, scans))
     return [evaluation.classify(model, scan.waveforms) for scan in scans]
+
+
+def demo_stations(station: "Station") -> "tuple[list[Station], Station]":
+    """Healthy stations to scan first, for a kind that needs a baseline; then the one to judge."""
+    if find_spec(f".{station.kind}.demo", __package__) is None:
+        return [], station
+    healthy, judged = _module(station.kind, "demo").stations(station)
+    return healthy, judged
 
 
 def draw(figure: "Figure", station: "Station", store: "StoreReader", scan_id: int) -> None:
