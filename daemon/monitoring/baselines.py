@@ -38,6 +38,31 @@ def current_baseline(store: StoreReader, series: int) -> Baseline | None:
     return next(iter(_baselines(store, "series = ? ORDER BY id DESC LIMIT 1", series)), None)
 
 
+def baseline_at(store: StoreReader, scan: Scan) -> Baseline | None:
+    """The one in force when the scan closed; for a scan from before any, the first."""
+    history = baseline_history(store, scan.series)
+    earlier = [it for it in history if it.made_at <= (scan.finished_at or now())]
+    return next(iter(earlier[::-1] or history), None)
+
+
+def first_scans(store: StoreReader, series: int, count: int) -> dict[int, bool]:
+    """A series' first scans, and whether each is complete and still has its waveforms."""
+    query = (
+        "SELECT id, state = 'complete' AND EXISTS (SELECT 1 FROM waveforms WHERE scan = scans.id)"
+        " FROM scans WHERE series = ? ORDER BY id LIMIT ?"
+    )
+    return {scan_id: bool(complete) for scan_id, complete in store.rows(query, series, count)}
+
+
+def set_first_baseline(store: Store, series: int, count: int) -> None:
+    """Does what `baseline_scans` asks, once the series has that many."""
+    if count and not current_baseline(store, series):
+        first = first_scans(store, series, count)
+        if len(first) == count and (complete := [it for it in first if first[it]]):
+            note = f"the first {count} scans were to be taken as healthy"
+            change_baseline(store, "set", complete, "baseline_scans", note, force=True)
+
+
 def get_baseline(store: StoreReader, baseline_id: int) -> Baseline:
     return _baselines(store, "id = ?", baseline_id)[0]
 

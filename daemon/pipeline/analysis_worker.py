@@ -7,6 +7,8 @@ from typing import Any
 
 from ...models.errors import BadInput
 from .. import kinds
+from ..monitoring.monitor import Monitor
+from ..monitoring.settings import MonitoringSettings
 from ..records import Waveform
 from ..store.reader import StoreReader
 from .messages import Conclude, Concluded, Judge, Judged, Message, Prepare, Prepared
@@ -17,15 +19,16 @@ _CALIBRATION_WAVEFORMS = 256
 
 class AnalysisWorker:
     def __init__(self) -> None:
-        self._loaded: tuple[str, kinds.Analysis] | None = None
+        self._loaded: tuple[str, kinds.Analysis, MonitoringSettings] | None = None
+        self._monitor = Monitor()
         self._running: _RunningCalibration | None = None
 
     def work(self, job: Prepare | Judge | Conclude) -> Iterator[Message]:
         # Preparing always reads the model again: its file may have been replaced.
         if self._loaded is None or self._loaded[0] != job.station or isinstance(job, Prepare):
             station = kinds.station_from(json.loads(job.station))
-            self._loaded = job.station, kinds.analysis_for(station)
-        analysis = self._loaded[1]
+            self._loaded = job.station, kinds.analysis_for(station), station.monitoring
+        _, analysis, monitoring = self._loaded
 
         if isinstance(job, Prepare):
             for place, step in job.steps.items():
@@ -46,7 +49,8 @@ class AnalysisWorker:
         else:
             self._running = None
             with closing(StoreReader(job.folder)) as store:
-                yield Concluded(conclusion=analysis.conclude(store.waveforms(job.scan), None))
+                conclusion = self._monitor.conclude(store, job.scan, analysis, monitoring)
+            yield Concluded(conclusion=conclusion)
 
     def close(self) -> None:
         """It holds nothing."""

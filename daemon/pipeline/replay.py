@@ -13,20 +13,11 @@ from .messages import Cue
 class Replay:
     def __init__(self, recording: Recording, station: Station | None) -> None:
         self._recording = recording
-        first = recording.scans[0].traces[0].time
-        # A recording cannot be ranged or taken again.
-        self.acquisition = Acquisition(
-            sample_rate_hz=first.sample_rate_hz,
-            samples=first.samples,
-            start_s=first.t0_s,
-            auto_range=False,
-            retakes=0,
-            trigger=Trigger(),
-        )
-        self.station = station or GenericStation(name=recording.name, acquisition=self.acquisition)
+        self.acquisition = _acquisition(recording)
+        self.station = station or generic_station(recording)
 
     def steps(self, scan: RecordedScan) -> list[Step]:
-        return [self._step(trace, relay) for relay, trace in enumerate(scan.traces)]
+        return [self._step(it, relay, scan.temperature_c) for relay, it in enumerate(scan.traces)]
 
     def cue(self, scan: RecordedScan) -> Cue:
         return Cue(traces=tuple((self._time(trace), trace.shots_at) for trace in scan.traces))
@@ -39,13 +30,32 @@ class Replay:
                 distinct.setdefault((trace.target, trace.time), trace)
         return {trace.place: self._step(trace, 0) for trace in distinct.values()}
 
-    def _step(self, trace: RecordedTrace, relay: int) -> Step:
+    def _step(self, trace: RecordedTrace, relay: int, temperature_c: float | None = None) -> Step:
         try:
             target = self.station.complete(trace.target)
         except ValueError as error:
             raise BadInput(f"{trace.place}: {error}") from None
+        if target.recorded_temperature_c is None:
+            target = target.model_copy(update={"recorded_temperature_c": temperature_c})
         return Step(targets=(target,), time=self._time(trace), shots=trace.shots, route=(relay,))
 
     def _time(self, trace: RecordedTrace) -> TimeBase:
         delay_s = self.station.acquisition.trigger.delay_s
         return trace.time.shifted(-delay_s) if trace.timed_from_trigger else trace.time
+
+
+def generic_station(recording: Recording) -> Station:
+    return GenericStation(name=recording.name, acquisition=_acquisition(recording))
+
+
+def _acquisition(recording: Recording) -> Acquisition:
+    first = recording.scans[0].traces[0].time
+    # A recording cannot be ranged or taken again.
+    return Acquisition(
+        sample_rate_hz=first.sample_rate_hz,
+        samples=first.samples,
+        start_s=first.t0_s,
+        auto_range=False,
+        retakes=0,
+        trigger=Trigger(),
+    )

@@ -10,17 +10,29 @@ from ..options import PATH, data_option, json_option, model_option
 @click.argument("recording_path", metavar="RECORDING", type=PATH)
 @click.option("--station", "station_file", type=PATH, metavar="STATION", help="What was scanned.")
 @model_option
+@click.option(
+    "--baseline-scans",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Take the first N scans as healthy.",
+)
 @data_option
 @json_option
 def replay(
-    recording_path: Path, station_file: Path | None, model: Path | None, data: Path, as_json: bool
+    recording_path: Path,
+    station_file: Path | None,
+    model: Path | None,
+    baseline_scans: int | None,
+    data: Path,
+    as_json: bool,
 ) -> None:
     """Play a recording through the simulated scope, and judge it.
 
     A data folder is judged by the station that it was scanned with. Any other recording needs
-    --station for more than quality checks and arrivals.
+    --station for more than quality checks, arrivals and change from a baseline.
     """
     from ... import kinds
+    from ...pipeline.replay import generic_station
     from ...recordings.opening import open_recording
     from ...station.loading import load_station
     from ..running import run_scans
@@ -31,5 +43,13 @@ def replay(
         station = kinds.station_from(recording.station)
     if station is None and model:
         raise BadInput(f"{model}: a model needs to know what was scanned; add --station")
-    station = station and station.with_model(model)
+    station = (station or generic_station(recording)).with_model(model)
+    if baseline_scans:
+        if baseline_scans > len(recording.scans):
+            raise BadInput(
+                f"{recording_path}: --baseline-scans is {baseline_scans}, but it has only "
+                f"{len(recording.scans)} scans; give no more than that"
+            )
+        monitoring = station.monitoring.model_copy(update={"baseline_scans": baseline_scans})
+        station = station.model_copy(update={"monitoring": monitoring})
     run_scans(data, as_json, lambda coordinator: coordinator.replay(recording, station))

@@ -1,6 +1,7 @@
-"""Quality and first arrivals: all that can be said without knowing the material."""
+"""Quality, first arrivals and change: all that can be said without knowing the material."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 from ....models.signal.arrivals import first_arrival_s, occupied_band_hz
@@ -8,6 +9,8 @@ from ...records import UNKNOWN, Comparison, Conclusion, Findings, Step, Verdict,
 from .station import GenericStation
 
 _NO_STATION = "no station file says what the structure is"
+_NO_BASELINE = f"{_NO_STATION}, and there is no baseline"
+_NOT_COMPARED = "not comparable with the baseline"
 
 
 class GenericAnalysis:
@@ -32,8 +35,25 @@ class GenericAnalysis:
         ]
 
     def conclude(self, waveforms: Sequence[Waveform], comparison: Comparison | None) -> Conclusion:
-        findings = Findings(condition="inconclusive", reasons=(_NO_STATION,))
-        return Conclusion(findings=findings, verdicts=tuple(self.judge(waveforms, None)))
+        verdicts = self.judge(waveforms, None)
+        if comparison is None:
+            findings = Findings(condition="inconclusive", reasons=(_NO_BASELINE,))
+            return Conclusion(findings=findings, verdicts=tuple(verdicts))
+        for number, (waveform, verdict) in enumerate(zip(waveforms, verdicts, strict=True)):
+            if comparison.residuals[number] is not None:
+                label = "changed" if comparison.changed[number] else "pristine"
+                verdicts[number] = verdict.model_copy(update={"label": label, "reason": None})
+            elif not waveform.quality.fault:
+                verdicts[number] = verdict.model_copy(update={"reason": _NOT_COMPARED})
+        unjudged = Counter(it.reason for it in verdicts if it.label == UNKNOWN)
+        findings = Findings(
+            condition="inconclusive" if unjudged else "healthy",
+            reasons=tuple(
+                f"{count} waveforms not judged: {why}" for why, count in unjudged.items()
+            ),
+            measures={"coverage_percent": 100 * (1 - unjudged.total() / max(len(verdicts), 1))},
+        )
+        return Conclusion(findings=findings, verdicts=tuple(verdicts))
 
 
 def _arrival(waveform: Waveform) -> dict[str, float]:

@@ -1,0 +1,167 @@
+"""Compares a scan's waveforms with a baseline's, and says where no comparison is fair."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+import numpy as np
+
+from ...models.diagnosis.change.compensation import LARGEST_STRETCH
+from ...models.diagnosis.change.reference import STEEPEST_STRETCH_PER_C, Change, Reference
+from ..records import Step, Target, Waveform
+from ..store.reader import StoreReader
+
+Key = tuple[str, float | None, str]
+
+_LEAST_OVERLAP = 0.5
+_LEAST_LIKENESS = 0.4
+# Gains, in nepers beyond the baselines' range. Heat alone can take a third off a real transducer's.
+_FAILED_GAIN = math.log(2)
+_ODD_GAIN, _GAIN_PER_STRETCH = 0.25, 100.0
+_UNEQUAL_GAINS = 0.1
+_THERMOMETER_ERROR_C = 3.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of one waveform. It is judged if it has a `change` and no `doubt`."""
+
+    change: Change | None = None
+    doubt: str | None = None
+    sensor_failed: bool = False
+
+    @property
+    def changed(self) -> bool:
+        return self.change is not None and not self.doubt and self.change.excess > 1
+
+
+def key_of(target: Target) -> Key:
+    return target.path, target.frequency_hz, target.channel
+
+
+class BaselineModel:
+    """What was learnt from a baseline's scans; with `only`, for that one path."""
+
+    def __init__(
+        self,
+        store: StoreReader,
+        scan_ids: Sequence[int],
+        sensitivity: float,
+        only: str | None = None,
+    ) -> None:
+        self._sensitivity = sensitivity
+        self._instruments: set[tuple[str, str]] = set()
+        self._drives: dict[Key, set[object]] = defaultdict(set)
+        self._waveforms: dict[Key, list[Waveform]] = defaultdict(list)
+        self._learnt: dict[Key, _Learnt] = {}
+        measures = defaultdict(list)
+        for scan in map(store.scan, scan_ids):
+            self._instruments |= scan.provenance.instruments.items()
+            for name, value in scan.findings.measures.items() if scan.findings else ():
+                measures[name].append(value)
+            for key, drive in _drives(store, scan.id, only).items():
+                self._drives[key].add(drive)
+            for waveform in waveforms_of(store, scan.id, only):
+                if not waveform.quality.fault:
+                    self._waveforms[key_of(waveform.target)].append(waveform)
+        self.measures = {name: median(values) for name, values in measures.items()}
+        self.paths = {path for path, _, _ in self._waveforms}
+        self.usual_paths = {
+            key[0] for key, found in self._waveforms.items() if len(found) == len(scan_ids)
+        }
+
+    def compare(
+        self, store: StoreReader, scan_id: int, waveforms: Sequence[Waveform]
+    ) -> list[Outcome]:
+        instruments = store.scan(scan_id).provenance.instruments
+        if other := sorted(name for name, _ in instruments.items() - self._instruments):
+            return [Outcome(doubt=f"the {other[0]} is not the baseline's")] * len(waveforms)
+        drives = _drives(store, scan_id, None)
+        outcomes = [self._compare(it, drives.get(key_of(it.target))) for it in waveforms]
+
+        # The channels of one path share its transducers, so one's failure spoils the others.
+        together = defaultdict(list)
+        for number, waveform in enumerate(waveforms):
+            together[key_of(waveform.target)[:2]].append(number)
+        for numbers in together.values():
+            if spoilt := _spoilt([outcomes[n] for n in numbers]):
+                for number in numbers:
+                    outcomes[number] = spoilt
+        return outcomes
+
+    def _compare(self, waveform: Waveform, drive: object) -> Outcome:
+        key = key_of(waveform.target)
+        if waveform.quality.fault:
+            return Outcome(doubt=waveform.quality.fault)
+        if key in self._waveforms:
+            self._learnt[key] = _Learnt(self._waveforms.pop(key))
+        if not (learnt := self._learnt.get(key)):
+            lacking = "the baseline has no good waveform of this frequency and channel"
+            return Outcome(doubt=lacking if key[0] in self.paths else None)
+        if drive not in self._drives[key]:
+            return Outcome(doubt="the drive is not the baseline's")
+        return learnt.compare(waveform, self._sensitivity)
+
+
+class _Learnt:
+    def __init__(self, baselines: Sequence[Waveform]) -> None:
+        target = baselines[-1].target
+        records = [(it.volts, it.time) for it in baselines]
+        self._reference = Reference(records, target.band_hz, target.window_s)
+        self._ends_mm = {(it.target.tx_mm, it.target.rx_mm) for it in baselines}
+        self._temperatures_c = np.array([it.temperature_c for it in baselines], float)
+
+    def compare(self, waveform: Waveform, sensitivity: float) -> Outcome:
+        if (waveform.target.tx_mm, waveform.target.rx_mm) not in self._ends_mm:
+            return Outcome(doubt="the geometry is not the baseline's")
+        # Not a number where either temperature is unknown.
+        degrees_away = np.abs(self._temperatures_c - np.array(waveform.temperature_c, float))
+        nearest_c = float(np.nan_to_num(degrees_away).min())
+        change = self._reference.compare(waveform.volts, waveform.time, nearest_c)
+        change = replace(change, excess=change.excess * sensitivity)
+        if change.overlap < _LEAST_OVERLAP:
+            return Outcome(doubt="the record covers other times than the baseline's")
+        gains = self._reference.gains
+        beyond = math.log(change.gain / np.clip(change.gain, gains.min(), gains.max()))
+        if change.likeness < _LEAST_LIKENESS or abs(change.stretch) > LARGEST_STRETCH:
+            return Outcome(change, "temperature and coupling cannot turn the baseline into this")
+        if beyond < -_FAILED_GAIN:
+            return Outcome(doubt="far weaker than the baseline, as if debonded", sensor_failed=True)
+        if change.excess > 1:
+            return Outcome(change)
+        # Compensation must not pass off as weather what weather did not do.
+        if abs(beyond) > min(_ODD_GAIN + _GAIN_PER_STRETCH * change.reach, _FAILED_GAIN):
+            return Outcome(change, "the strength has changed more than temperature explains")
+        explained = STEEPEST_STRETCH_PER_C * (degrees_away + _THERMOMETER_ERROR_C)
+        if np.all(np.abs(self._reference.stretches - change.stretch) > explained):
+            return Outcome(change, "the wave speed has changed more than the thermometer explains")
+        return Outcome(change)
+
+
+def waveforms_of(store: StoreReader, scan_id: int, path: str | None = None) -> list[Waveform]:
+    """In the order of the plan."""
+    query = "SELECT id FROM waveforms WHERE scan = ? AND path = ? ORDER BY step, position"
+    if path is None:
+        return store.waveforms(scan_id)
+    return [store.waveform(number) for (number,) in store.rows(query, scan_id, path)]
+
+
+def _spoilt(channels: Sequence[Outcome]) -> Outcome | None:
+    for outcome in channels:
+        if outcome.doubt and outcome.change is None:
+            return outcome
+    gains = [math.log(it.change.gain) for it in channels if it.change]
+    if any(it.changed or it.doubt for it in channels) and np.ptp(gains) > _UNEQUAL_GAINS:
+        return Outcome(doubt="one channel has weakened against the other", sensor_failed=True)
+    return None
+
+
+def _drives(store: StoreReader, scan_id: int, path: str | None) -> dict[Key, object]:
+    query = (
+        "SELECT step FROM steps WHERE scan = ?1 AND number IN"
+        " (SELECT step FROM waveforms WHERE scan = ?1 AND (?2 IS NULL OR path = ?2))"
+    )
+    steps = [Step.model_validate_json(text) for (text,) in store.rows(query, scan_id, path)]
+    return {key_of(target): step.drive for step in steps for target in step.targets}

@@ -1,0 +1,151 @@
+"""Concludes a scan beside its series' baseline. It runs in the analysis worker."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...models.schema import Complexes, Floats
+from ..kinds import Analysis
+from ..records import Comparison, Conclusion, Scan, Waveform
+from ..store.reader import StoreReader
+from .baselines import baseline_at, current_baseline, first_scans
+from .comparing import BaselineModel, Key, Outcome, key_of, waveforms_of
+from .judging import Evidence, with_monitoring
+from .settings import MonitoringSettings
+from .trends import last_judged
+
+# Of three unrelated residuals the mean correlation is 0; if two are the same, it is a third.
+_LEAST_AGREEMENT = 0.25
+_GLITCH_EXCESS = 2.0
+_MODELS_KEPT = 4
+
+
+class Monitor:
+    """It keeps only caches, so a new one gives the same results."""
+
+    def __init__(self) -> None:
+        self._watches: dict[object, _Watch] = {}
+
+    def conclude(
+        self, store: StoreReader, scan_id: int, analysis: Analysis, settings: MonitoringSettings
+    ) -> Conclusion:
+        scan, waveforms = store.scan(scan_id), store.waveforms(scan_id)
+        baseline = current_baseline(store, scan.series)
+        members = baseline.scans if baseline else _forming(store, scan, settings)
+        if not members:
+            return with_monitoring(analysis.conclude(waveforms, None), waveforms, None, settings)
+
+        key = (store.folder, members, settings)
+        watch = self._watches.pop(key, None) or _Watch(store, members, settings)
+        self._watches = dict([*self._watches.items(), (key, watch)][-_MODELS_KEPT:])
+        outcomes = watch.model.compare(store, scan_id, waveforms)
+        if baseline:
+            evidence = watch.weigh(store, scan, waveforms, outcomes)
+        else:
+            evidence = Evidence(outcomes, taken_as_healthy=True)
+        conclusion = analysis.conclude(waveforms, _comparison(evidence, watch.model.measures))
+        return with_monitoring(conclusion, waveforms, evidence, settings)
+
+
+def expected_waveforms(store: StoreReader, scan_id: int, path: str) -> list[Floats | None]:
+    """For each of a path's waveforms, the baseline then in force as it was fitted to the scan."""
+    waveforms = waveforms_of(store, scan_id, path)
+    if not (baseline := baseline_at(store, store.scan(scan_id))):
+        return [None] * len(waveforms)
+    outcomes = BaselineModel(store, baseline.scans, 1.0, path).compare(store, scan_id, waveforms)
+    return [it.change.expected if it.change else None for it in outcomes]
+
+
+class _Watch:
+    """A baseline, and the changes that the latest scans showed against it."""
+
+    def __init__(
+        self, store: StoreReader, members: Sequence[int], settings: MonitoringSettings
+    ) -> None:
+        self.model = BaselineModel(store, members, settings.sensitivity)
+        self._members, self._confirm_scans = members, settings.confirm_scans
+        self._changes: dict[int, dict[Key, tuple[float, Complexes]]] = {}
+
+    def weigh(
+        self,
+        store: StoreReader,
+        scan: Scan,
+        waveforms: Sequence[Waveform],
+        outcomes: Sequence[Outcome],
+    ) -> Evidence:
+        """Damage stays the same from scan to scan; interference and bad shots do not."""
+        changes = self._remember(scan.id, waveforms, outcomes)
+        confirmed: set[str] = set()
+        glitched: set[str] = set()
+        judged = {
+            it.target.path
+            for it, outcome in zip(waveforms, outcomes, strict=True)
+            if outcome.change and not outcome.doubt
+        }
+        for path in judged:
+            before = [
+                self._changes_in(store, earlier) if changed else {}
+                for earlier, changed in last_judged(
+                    store, scan, path, max(self._confirm_scans - 1, 1)
+                )
+            ]
+            mine = [key for key in changes if key[0] == path]
+            for key in mine:
+                run = [it[key][1] for it in (changes, *before)[: self._confirm_scans] if key in it]
+                if len(run) == self._confirm_scans:
+                    (confirmed if _agree(run) else glitched).add(path)
+            if before and not mine:
+                gone = [excess for key, (excess, _) in before[0].items() if key[0] == path]
+                if max(gone, default=0) > _GLITCH_EXCESS:
+                    glitched.add(path)
+        missing = self.model.usual_paths - {it.target.path for it in waveforms}
+        return Evidence(outcomes, False, confirmed, glitched - confirmed, missing)
+
+    def _changes_in(self, store: StoreReader, scan_id: int) -> dict[Key, tuple[float, Complexes]]:
+        if scan_id in self._members:
+            return {}
+        if scan_id not in self._changes:
+            waveforms = store.waveforms(scan_id)
+            self._remember(scan_id, waveforms, self.model.compare(store, scan_id, waveforms))
+        return self._changes[scan_id]
+
+    def _remember(
+        self, scan_id: int, waveforms: Sequence[Waveform], outcomes: Sequence[Outcome]
+    ) -> dict[Key, tuple[float, Complexes]]:
+        self._changes = dict([*self._changes.items()][-2 * self._confirm_scans :])
+        self._changes[scan_id] = {
+            key_of(waveform.target): (it.change.excess, it.change.shape)
+            for waveform, it in zip(waveforms, outcomes, strict=True)
+            if it.change and it.changed
+        }
+        return self._changes[scan_id]
+
+
+def _agree(shapes: Sequence[Complexes]) -> bool:
+    count = len(shapes)
+    crossed = np.linalg.norm(np.sum(shapes, axis=0)) ** 2 - count
+    return count == 1 or bool(crossed > _LEAST_AGREEMENT * count * (count - 1))
+
+
+def _forming(store: StoreReader, scan: Scan, settings: MonitoringSettings) -> tuple[int, ...]:
+    """What a scan that is to join the first baseline gets its index from."""
+    first = first_scans(store, scan.series, settings.baseline_scans)
+    if scan.id not in first or scan.stopped_because:
+        return ()
+    earlier = [number for number, complete in first.items() if complete] or [scan.id]
+    # Learning again only at each doubling keeps a long baseline quick.
+    return tuple(earlier[: 1 << len(earlier).bit_length() - 1])
+
+
+def _comparison(evidence: Evidence, baseline_measures: dict[str, float]) -> Comparison:
+    changes = [outcome.change for outcome in evidence.outcomes]
+    if evidence.taken_as_healthy:
+        expected = [it.expected + it.residual if it else None for it in changes]
+        residuals = [np.zeros_like(it.residual) if it else None for it in changes]
+        return Comparison(expected, residuals, [False] * len(changes), {})
+    return Comparison(
+        expected=[it.expected if it else None for it in changes],
+        residuals=[it.residual if it else None for it in changes],
+        changed=[outcome.changed for outcome in evidence.outcomes],
+        baseline_measures=baseline_measures,
+    )

@@ -1,0 +1,1 @@
+"""How a waveform differs from its healthy baselines, once temperature is taken out."""
