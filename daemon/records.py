@@ -156,6 +156,8 @@ class Comparison:
     """Whether the residual is beyond the baselines' own scatter."""
     baseline_measures: dict[str, float]
     """The median of each of the baseline scans' `Findings.measures`."""
+    nearest: Sequence[Floats | None] = ()
+    """The baseline nearest in temperature to the whole scan: raw volts, on the scan's samples."""
 
 
 class Concern(Schema):

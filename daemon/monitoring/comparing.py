@@ -10,6 +10,7 @@ import numpy as np
 
 from ...models.diagnosis.change.compensation import LARGEST_STRETCH
 from ...models.diagnosis.change.reference import STEEPEST_STRETCH_PER_C, Change, Reference
+from ...models.schema import Floats
 from ..records import Step, Target, Waveform
 from ..store.reader import StoreReader
 
@@ -22,6 +23,7 @@ _FAILED_GAIN = math.log(2)
 _ODD_GAIN, _GAIN_PER_STRETCH = 0.25, 100.0
 _UNEQUAL_GAINS = 0.1
 _THERMOMETER_ERROR_C = 3.0
+_SAME_STRETCH = 1e-4
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class BaselineModel:
         self._sensitivity = sensitivity
         self._instruments: set[tuple[str, str]] = set()
         self._drives: dict[Key, set[object]] = defaultdict(set)
-        self._waveforms: dict[Key, list[Waveform]] = defaultdict(list)
+        self._waveforms: dict[Key, dict[int, Waveform]] = defaultdict(dict)
         self._learnt: dict[Key, _Learnt] = {}
         measures = defaultdict(list)
         for scan in map(store.scan, scan_ids):
@@ -65,7 +67,7 @@ class BaselineModel:
                 self._drives[key].add(drive)
             for waveform in waveforms_of(store, scan.id, only):
                 if not waveform.quality.fault:
-                    self._waveforms[key_of(waveform.target)].append(waveform)
+                    self._waveforms[key_of(waveform.target)][scan.id] = waveform
         self.measures = {name: median(values) for name, values in measures.items()}
         self.paths = {path for path, _, _ in self._waveforms}
         self.usual_paths = {
@@ -91,6 +93,21 @@ class BaselineModel:
                     outcomes[number] = spoilt
         return outcomes
 
+    def nearest(
+        self, waveforms: Sequence[Waveform], outcomes: Sequence[Outcome]
+    ) -> list[Floats | None]:
+        """The mean of the baseline scans that are stretched most like this one, as they were."""
+        apart = defaultdict(list)
+        for waveform, outcome in zip(waveforms, outcomes, strict=True):
+            if outcome.change:
+                for scan_id, stretch in self._learnt[key_of(waveform.target)].stretches.items():
+                    apart[scan_id].append(stretch - outcome.change.stretch)
+        offsets = {scan_id: median(values) for scan_id, values in apart.items()}
+        return [
+            self._learnt[key_of(waveform.target)].nearest(offsets, waveform) if it.change else None
+            for waveform, it in zip(waveforms, outcomes, strict=True)
+        ]
+
     def _compare(self, waveform: Waveform, drive: object) -> Outcome:
         key = key_of(waveform.target)
         if waveform.quality.fault:
@@ -106,12 +123,21 @@ class BaselineModel:
 
 
 class _Learnt:
-    def __init__(self, baselines: Sequence[Waveform]) -> None:
+    def __init__(self, by_scan: dict[int, Waveform]) -> None:
+        self._by_scan, baselines = by_scan, list(by_scan.values())
         target = baselines[-1].target
         records = [(it.volts, it.time) for it in baselines]
         self._reference = Reference(records, target.band_hz, target.window_s)
+        self.stretches = dict(zip(by_scan, self._reference.stretches, strict=True))
         self._ends_mm = {(it.target.tx_mm, it.target.rx_mm) for it in baselines}
         self._temperatures_c = np.array([it.temperature_c for it in baselines], float)
+
+    def nearest(self, offsets: dict[int, float], waveform: Waveform) -> Floats:
+        least = min((offsets[scan_id] for scan_id in self._by_scan), key=abs)
+        alike = [it for n, it in self._by_scan.items() if abs(offsets[n] - least) <= _SAME_STRETCH]
+        times_s = waveform.time.times_s()
+        records = [np.interp(times_s, it.time.times_s(), it.volts, 0, 0) for it in alike]
+        return np.asarray(np.mean(records, axis=0), np.float32)
 
     def compare(self, waveform: Waveform, sensitivity: float) -> Outcome:
         if (waveform.target.tx_mm, waveform.target.rx_mm) not in self._ends_mm:

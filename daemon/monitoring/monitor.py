@@ -43,7 +43,7 @@ class Monitor:
             evidence = watch.weigh(store, scan, waveforms, outcomes)
         else:
             evidence = Evidence(outcomes, taken_as_healthy=True)
-        conclusion = analysis.conclude(waveforms, _comparison(evidence, watch.model.measures))
+        conclusion = analysis.conclude(waveforms, _comparison(waveforms, evidence, watch.model))
         return with_monitoring(conclusion, waveforms, evidence, settings)
 
 
@@ -137,15 +137,20 @@ def _forming(store: StoreReader, scan: Scan, settings: MonitoringSettings) -> tu
     return tuple(earlier[: 1 << len(earlier).bit_length() - 1])
 
 
-def _comparison(evidence: Evidence, baseline_measures: dict[str, float]) -> Comparison:
+def _comparison(
+    waveforms: Sequence[Waveform], evidence: Evidence, model: BaselineModel
+) -> Comparison:
     changes = [outcome.change for outcome in evidence.outcomes]
     if evidence.taken_as_healthy:
         expected = [it.expected + it.residual if it else None for it in changes]
         residuals = [np.zeros_like(it.residual) if it else None for it in changes]
-        return Comparison(expected, residuals, [False] * len(changes), {})
+        return Comparison(
+            expected, residuals, [False] * len(changes), {}, [it.volts for it in waveforms]
+        )
     return Comparison(
         expected=[it.expected if it else None for it in changes],
         residuals=[it.residual if it else None for it in changes],
         changed=[outcome.changed for outcome in evidence.outcomes],
-        baseline_measures=baseline_measures,
+        baseline_measures=model.measures,
+        nearest=model.nearest(waveforms, evidence.outcomes),
     )
