@@ -1,55 +1,48 @@
 """What `inspect` says of a file or a recording."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...models.errors import BadInput
-from ..store import database
 from . import manifest
-from .files import read_channels, sample_files
-from .opening import find_manifest, needs_manifest, open_recording
-from .recording import Channel
+from .drafting import draft_text
+from .files import naming, read_channels, sample_files
+from .indexing import require_finite
+from .opening import is_indexed, open_recording
+from .recording import Channel, Recording
 from .shots import load_shots
 
 
-def describe(path: Path) -> dict[str, Any]:
-    if needs_manifest(path):
-        channels = [
-            _figures(str(file), channel, f"{file.relative_to(path).as_posix()} ")
-            for file in sample_files(path)
-            for channel in read_channels(file)
-        ]
-        draft = manifest.manifest_text(manifest.draft_manifest(path))
-        return {"channels": channels, "manifest": draft}
-    if path.is_file() and not find_manifest(path) and path.name != database.FILE_NAME:
-        return {"channels": [_figures(str(path), channel) for channel in read_channels(path)]}
+@dataclass(frozen=True)
+class Contents:
+    about: dict[str, Any]
+    channels: Iterator[dict[str, Any]]
+    """The figures of each, worked out as they are asked for."""
 
-    recording = open_recording(path)
+
+def describe(path: Path) -> Contents:
+    if is_indexed(path):
+        recording = open_recording(path)
+        sources = sorted({origin.source for origin in recording.origins})
+        return Contents({"scans": len(recording.scans), "sources": sources}, _traces(recording))
+    if not path.is_dir():
+        return Contents({}, iter([_figures(path, channel) for channel in read_channels(path)]))
     channels = [
-        _figures(
-            trace.place,
-            Channel(
-                trace.target.path,
-                load_shots(trace.shots_at),
-                trace.time.sample_rate_hz,
-                trace.time.t0_s,
-            ),
-            f"scan {scan.name} " if len(recording.scans) > 1 else "",
-        )
-        for scan in recording.scans
-        for trace in scan.traces
+        _figures(file, channel, f"{file.relative_to(path).as_posix()} ")
+        for file in sample_files(path)
+        for channel in read_channels(file)
     ]
-    return {"scans": len(recording.scans), "channels": channels}
+    return Contents({"manifest": draft_text(path)}, iter(channels))
 
 
-def save_draft(folder: Path) -> Path:
-    if not needs_manifest(folder):
+def save_draft(folder: Path, contents: Contents) -> Path:
+    if "manifest" not in contents.about:
         raise BadInput(f"{folder}: --write is for a folder of scope files that has no manifest yet")
     file = folder / manifest.FILE_NAME
     try:
-        file.write_text(manifest.manifest_text(manifest.draft_manifest(folder)), encoding="utf-8")
+        file.write_text(contents.about["manifest"], encoding="utf-8")
     except OSError as error:
         raise BadInput(
             f"{file}: {error.strerror}; copy the folder to where you can write"
@@ -57,10 +50,20 @@ def save_draft(folder: Path) -> Path:
     return file
 
 
-def _figures(place: str, channel: Channel, prefix: str = "") -> dict[str, Any]:
+def _traces(recording: Recording) -> Iterator[dict[str, Any]]:
+    for scan in recording.scans:
+        prefix = f"scan {scan.name} " if len(recording.scans) > 1 else ""
+        for trace in scan.traces:
+            time, at = trace.time, trace.shots_at
+            channel = Channel(trace.target.path, load_shots(at), time.sample_rate_hz, time.t0_s)
+            known = {"label": trace.label, "fault": trace.target.recorded_fault}
+            yield _figures(at[0].file, channel, prefix) | {k: it for k, it in known.items() if it}
+
+
+def _figures(file: Path, channel: Channel, prefix: str = "") -> dict[str, Any]:
     volts = channel.volts
-    if not np.isfinite(volts).all():
-        raise BadInput(f"{place}: {channel.name} has samples that are NaN or infinite")
+    with naming(file):
+        require_finite(volts, channel.name)
     return {
         "name": prefix + channel.name,
         "frames": volts.shape[0],

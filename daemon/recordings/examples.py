@@ -18,9 +18,13 @@ class LabelledScan:
 
 
 def labelled_scans(path: Path) -> list[LabelledScan]:
-    scans = open_recording(path).scans
-    if not any(trace.label for scan in scans for trace in scan.traces):
-        raise BadInput(f"{path}: has no labels; add a `label` column to its manifest.csv")
+    """Scans without any label are left out."""
+    scans = [scan for scan in open_recording(path).scans if any(it.label for it in scan.traces)]
+    if not scans:
+        raise BadInput(
+            f"{path}: has no labels; add a `label` column to its manifest.csv, or correct labels "
+            "in the dashboard"
+        )
     return [
         LabelledScan(
             scan,

@@ -1,70 +1,61 @@
 """Opens anything that counts as a recording."""
 
-from contextlib import closing
 from pathlib import Path
 
 from ...models.errors import BadInput
-from ..records import Scan
 from ..store import database
-from ..store.reader import StoreReader
 from . import manifest
-from .indexing import index_rows
-from .recording import Locator, RecordedScan, RecordedTrace, Recording
+from .drafting import draft_manifest
+from .exported import COVER_FILE, folder_origins, is_export, open_export
+from .files import naming, read_channels
+from .indexing import index_scans
+from .recording import Recording
+from .stored import open_stored
 
 
 def open_recording(path: Path) -> Recording:
     """Reads and checks every trace, so that nothing bad is found half-way through a replay."""
     if not path.exists():
         raise BadInput(f"{path}: no such file or folder; check the name")
-    folder = path if path.is_dir() else path.parent
-    if path.name == database.FILE_NAME or (path / database.FILE_NAME).is_file():
-        return _stored(folder)
-    if file := find_manifest(path):
-        scans = index_rows(folder, manifest.read_manifest(file))
-    else:
-        rows = manifest.draft_manifest(folder, None if path.is_dir() else [path])
-        scans = index_rows(folder, {f"{path}, trace {row.path}": row for row in rows})
-    return Recording(name=path.resolve().name, scans=scans)
+    folder, name = path if path.is_dir() else path.parent, path.resolve().name
+    if _is_stored(path):
+        return open_stored(folder)
+    if file := _find_manifest(path):
+        scans = index_scans(folder, manifest.read_manifest(file))
+        return Recording(name, scans, folder_origins(folder))
+    if (path / COVER_FILE).is_file():
+        raise BadInput(f"{path}: holds results but no waveforms; export those too")
+    if is_export(path):
+        return open_export(path)
+    rows = draft_manifest(folder, None if path.is_dir() else [path])
+    for row in rows:
+        if row.column is not None and read_channels(folder / row.file)[0].sample_rate_hz:
+            raise BadInput(
+                f"{folder / row.file}: its traces could be its rows or its columns; say which in "
+                f"a manifest, which `toneburst inspect {folder} --write` drafts"
+            )
+    places = {f"{path}, trace {number} ({row.path})": row for number, row in enumerate(rows, 1)}
+    return Recording(name, index_scans(folder, [places]))
 
 
-def find_manifest(path: Path) -> Path | None:
-    candidates = path.iterdir() if path.is_dir() else [path]
-    return next((file for file in candidates if file.name.lower() == manifest.FILE_NAME), None)
+def is_indexed(path: Path) -> bool:
+    """Whether it says which trace is which, unlike bare files of samples."""
+    exported = is_export(path) or (path / COVER_FILE).is_file()
+    return bool(_is_stored(path) or _find_manifest(path) or exported)
 
 
-def needs_manifest(path: Path) -> bool:
-    return path.is_dir() and not (find_manifest(path) or (path / database.FILE_NAME).is_file())
+def _is_stored(path: Path) -> bool:
+    return path.name == database.FILE_NAME or (path / database.FILE_NAME).is_file()
 
 
-def _stored(folder: Path) -> Recording:
-    with closing(StoreReader(folder)) as store:
-        stored = store.scans()
-        scans = tuple(it for scan in stored if (it := _stored_scan(store, scan)).traces)
-    if not scans:
-        raise BadInput(f"{folder}: holds no waveforms yet; run a scan first")
-    stations = [scan.provenance.station for scan in stored]
-    one_station = len({(station["name"], station["kind"]) for station in stations}) == 1
-    return Recording(
-        name=store.folder.name, scans=scans, station=stations[-1] if one_station else None
-    )
-
-
-def _stored_scan(store: StoreReader, scan: Scan) -> RecordedScan:
-    traces = [
-        RecordedTrace(
-            place=f"{store.folder}, scan {scan.id}, path {target.path}",
-            target=target.model_copy(update={"scope_input": 1, "recorded_fault": quality.fault}),
-            time=time,
-            timed_from_trigger=False,
-            shots=1,
-            shots_at=(Locator(file=store.folder, row=waveform_id),),
-        )
-        for waveform_id, (target, time, quality) in store.headers(scan.id).items()
-    ]
-    return RecordedScan(
-        name=scan.provenance.name or str(scan.id),
-        recorded_at=scan.provenance.recorded_at or scan.started_at,
-        temperature_c=scan.provenance.temperature_c,
-        stopped_because=None if scan.state == "complete" else scan.stopped_because or "unfinished",
-        traces=tuple(traces),
-    )
+def _find_manifest(path: Path) -> Path | None:
+    with naming(path):
+        candidates = sorted(path.iterdir()) if path.is_dir() else [path]
+    # Notepad adds .txt, and Explorer hides that.
+    names = (manifest.FILE_NAME, f"{manifest.FILE_NAME}.txt", "manifest.tsv", "manifest.txt")
+    found = [file for file in candidates if file.name.lower() in names]
+    if len(found) > 1:
+        raise BadInput(f"{path}: has both {found[0].name} and {found[1].name}; remove one")
+    if not found and any(file.name.lower().startswith("manifest.xls") for file in candidates):
+        raise BadInput(f"{path}: the manifest is a workbook; save it as CSV UTF-8, as manifest.csv")
+    return found[0] if found else None

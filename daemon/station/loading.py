@@ -1,10 +1,10 @@
 """Reads a station file, and says where in it anything is wrong."""
 
 import difflib
+import re
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -12,7 +12,12 @@ from pydantic_core import ErrorDetails
 
 from ...models.errors import BadInput
 from .. import kinds
+from ..recordings.cells import is_number, plain_number
+from . import yaml_text
 from .schema import Station
+
+_MOST_PROBLEMS = 20
+_TEXT = "tag:yaml.org,2002:str"
 
 
 def template(kind: str) -> Path:
@@ -20,78 +25,104 @@ def template(kind: str) -> Path:
 
 
 def load_station(file: Path) -> Station:
-    root, values = _parse(file)
-    kind = values.get("kind")
-    if kind not in kinds.TEMPLATES:
-        raise BadInput(
-            f"{file}, line {_line(root, ['kind'])}: set `kind` to one of: "
-            + ", ".join(kinds.TEMPLATES)
-        )
-    try:
-        station = kinds.station_from({**values, "file": str(file)})
-    except ValidationError as error:
-        problems = [
-            f"{file}, line {_line(root, problem['loc'])}: {_explain(problem)}"
-            for problem in error.errors()
-        ]
-        raise BadInput("\n".join(problems)) from None
+    root = yaml_text.parse(file)
+    _tidy(root)
+    while True:
+        values = yaml_text.values_of(file, root)
+        if values.get("kind") not in kinds.TEMPLATES:
+            raise BadInput(
+                f"{file}, line {_line(root, ['kind'])}: set `kind` to one of: "
+                + ", ".join(kinds.TEMPLATES)
+            )
+        try:
+            station = kinds.station_from({**values, "file": str(file)})
+            break
+        except ValidationError as error:
+            problems = error.errors()
+        mended = [it for it in problems if _mend(root, it)]
+        if not mended:
+            raise BadInput(
+                "\n".join(
+                    f"{file}, line {_line(root, it['loc'])}: {_explain(it)}"
+                    for it in problems[:_MOST_PROBLEMS]
+                )
+            )
     model = station.analysis.model
-    return station.with_model(model and file.parent / model.expanduser())
-
-
-def _parse(file: Path) -> tuple[yaml.Node, dict[str, Any]]:
     try:
-        loader = yaml.SafeLoader(file.read_bytes())
-        root = loader.get_single_node()
-        if not isinstance(root, yaml.MappingNode):
-            raise BadInput(f"{file}: not a station file; `toneburst init` writes one to start from")
-        _refuse_repeated_keys(file, root)
-        return root, loader.construct_document(root)
-    except OSError as error:
-        raise BadInput(
-            f"{file}: {error.strerror}; `toneburst init` writes a station file"
-        ) from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise BadInput(
-            f"{file}, line {line}: {error.problem}; check brackets and quotes, and indent with "
-            "spaces"
-        ) from None
-    except yaml.YAMLError:
-        raise BadInput(f"{file}: not readable as text; save it as UTF-8") from None
+        return station.with_model(
+            model and file.parent / Path(str(model).replace("\\", "/")).expanduser()
+        )
+    except (ValueError, RuntimeError, OSError) as error:
+        line = _line(root, ["analysis", "model"])
+        raise BadInput(f"{file}, line {line}: {error}; check the model's name") from None
 
 
-def _refuse_repeated_keys(file: Path, node: yaml.Node) -> None:
-    """YAML would keep the last in silence."""
-    if isinstance(node, yaml.MappingNode):
-        seen = set()
-        for key, value in node.value:
-            if str(key.value) in seen:
-                line = key.start_mark.line + 1
-                raise BadInput(f"{file}, line {line}: `{key.value}` is given twice; remove one")
-            seen.add(str(key.value))
-            _refuse_repeated_keys(file, value)
+def _tidy(root: yaml.MappingNode) -> None:
+    """Sees to what must be right before the file's schema is known."""
+    for node, _ in yaml_text.walk(root):
+        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+            if (name := str(key.value).lower()) in ("kind", "driver", "name"):
+                key.value = name
+                if isinstance(value, yaml.ScalarNode) and not value.tag.endswith("null"):
+                    value.value = value.value if name == "name" else value.value.lower()
+                    value.tag = _TEXT
 
 
-def _line(node: yaml.Node, place: Sequence[str | int]) -> int:
-    """The line of the deepest part of `place` that the file has."""
-    mark = node.start_mark
+def _mend(root: yaml.Node, problem: ErrorDetails) -> bool:
+    """Puts right a letter case or a decimal comma, where the schema leaves one reading."""
+    key, node = _find(root, problem["loc"])
+    typed = problem["input"]
+    if problem["type"] == "extra_forbidden" and key.value == problem["loc"][-1]:
+        node, typed = key, key.value
+        right = re.sub(r"[ -]", "_", typed.lower())
+    elif not isinstance(typed, str) or node.value != typed:
+        return False
+    elif problem["type"] in ("literal_error", "enum"):
+        choices = re.findall(r"'([^']*)'", str(problem["ctx"]["expected"]))
+        right = next((it for it in choices if it.lower() == typed.lower()), typed)
+    elif problem["type"] in ("float_parsing", "int_parsing"):
+        try:
+            right = plain_number(typed, None)
+        except ValueError as error:
+            problem["msg"] = str(error)
+            problem["type"] = "value_error"
+            return False
+        right = right if is_number(right) else typed
+    else:
+        return False
+    node.value = right
+    return bool(right != typed)
+
+
+def _find(node: yaml.Node, place: Sequence[str | int]) -> tuple[yaml.Node, yaml.Node]:
+    """The key and the value of the deepest part of `place` that the file has."""
+    key = node
     for part in place:
         if isinstance(node, yaml.MappingNode):
-            found = [(key, value) for key, value in node.value if key.value == part]
+            found = [pair for pair in node.value if pair[0].value == str(part)]
         elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
             found = [(item, item) for item in node.value[part : part + 1]]
         else:
             break
         if found:
-            mark, node = found[0][0].start_mark, found[0][1]
-    return int(mark.line) + 1
+            key, node = found[0]
+    return key, node
+
+
+def _line(root: yaml.Node, place: Sequence[str | int]) -> int:
+    return int(_find(root, place)[0].start_mark.line) + 1
 
 
 def _explain(problem: ErrorDetails) -> str:
     place = ".".join(map(str, problem["loc"]))
     if problem["type"] == "missing":
         return f"`{place}` is missing; add it"
+    if problem["type"] == "invalid_key" or (
+        place.rpartition(".")[2].isdigit() and problem["type"] == "extra_forbidden"
+    ):
+        return f"`{place}` is not a setting; between braces, write decimal points, not commas"
+    if problem["type"] == "too_long" and isinstance(problem["input"], list):
+        return f"`{place}`: {problem['msg']}; between brackets, write decimal points, not commas"
     if problem["type"] == "extra_forbidden":
         similar = difflib.get_close_matches(str(problem["loc"][-1]), _known_keys(BaseModel), n=1)
         return f"`{place}` is not a setting here; " + (

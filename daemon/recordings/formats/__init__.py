@@ -1,1 +1,1 @@
-"""One module per file format. Each has `read(file) -> list[Channel]`."""
+"""One module per file format, with `read(file) -> list[Channel]`, and what they share."""

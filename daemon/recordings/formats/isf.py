@@ -5,28 +5,34 @@ from pathlib import Path
 
 import numpy as np
 
+from .. import limits
 from ..recording import Channel
 from .units import require_voltage_trace
 
 _CURVE = re.compile(rb":CURVE? #([1-9])", re.IGNORECASE)
-_FIELD = re.compile(r'(\w+) +("[^"]*"|[^;]*)')
+_FIELD = re.compile(r'\b(\w+) +("[^"]*"|[^;]*)')
 # Keys are written long or short, so they are known by their short forms.
 _KEYS = re.compile(r"BYT_N|BN_F|BYT_O|ENC|WFI|NR_P|PT_F|PT_O|XUN|XIN|XZE|YUN|YMU|YOF|YZE")
+_LONGEST_PREAMBLE = 10_000
 _SAMPLE_TYPES = {"RI": "i", "RP": "u", "FP": "f"}
 
 
 def read(file: Path) -> list[Channel]:
+    limits.require_file_size(file)
     data = file.read_bytes()
     channels, start = [], 0
     while curve := _CURVE.search(data, start):
+        if curve.start() - start > _LONGEST_PREAMBLE:
+            raise ValueError("its preamble is damaged; save it again")
         fields = {
             key[0]: value.strip('" ')
             for name, value in _FIELD.findall(data[start : curve.start()].decode("latin-1").upper())
             if (key := _KEYS.match(name))
         }
         first = curve.end() + int(curve[1])
-        size = int(data[curve.end() : first])
-        start = first + size
+        if not (size := data[curve.end() : first]).isdigit():
+            raise ValueError("the length of its :CURVE block is damaged; copy it again")
+        start = first + int(size)
         if start > len(data):
             raise ValueError(f"is cut short: {start - len(data)} bytes are missing; copy it again")
         try:
@@ -35,6 +41,8 @@ def read(file: Path) -> list[Channel]:
             raise ValueError(f"its preamble is damaged ({error}); save it again") from None
     if not channels:
         raise ValueError("has no binary :CURVE block; save it again as .isf")
+    if data[start:].strip(b"\0\r\n; "):
+        raise ValueError("is cut short, or longer than its :CURVE block says; copy it again")
     return channels
 
 

@@ -1,61 +1,82 @@
 """Both of Tektronix's CSV forms: settings beside the samples, or above them."""
 
-import csv
 import itertools
+import re
 from pathlib import Path
 
 import numpy as np
 
 from ....models.schema import Floats
 from ..recording import Channel
+from .columns import off_grid, uneven
+from .delimited import read_numbers, split
 from .units import not_analog, require_voltage_trace
 
-_LONGEST_HEADER = 100
+_SIGNATURE = re.compile(r'(?i)[\s",;|]*(?:record length|sample interval) *"? *([,;\t|])')
+# Excel saves a number in scientific notation as it shows it, with three digits.
+_FEWEST_DIGITS = 3
 
 
-def read(file: Path) -> list[Channel]:
-    lines = file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    head = [[cell.strip() for cell in row] for row in csv.reader(lines[:_LONGEST_HEADER])]
-    settings = {row[0].lower(): row[1] for row in head if len(row) > 1}
+def delimiter_of(head: list[str]) -> str | None:
+    """None if these are not the first lines of a Tektronix file."""
+    return next((found[1] for line in head if (found := _SIGNATURE.match(line))), None)
+
+
+def read(file: Path, head: list[str], delimiter: str) -> list[Channel]:
+    rows = [split(line, delimiter) for line in head]
+    keys = [row[0].lower() if row else "" for row in rows]
+    settings = {key: row[1] for key, row in zip(keys, rows, strict=True) if any(row[1:2])}
     if (waveform_type := settings.get("waveform type", "ANALOG")).upper() != "ANALOG":
         raise not_analog(waveform_type)
     require_voltage_trace(
         settings.get("horizontal units", "s"), settings.get("vertical units", "V")
     )
 
-    heading = next((at for at, row in enumerate(head) if row[:1] == ["TIME"]), None)
-    if heading is not None:
-        names = list(itertools.takewhile(bool, head[heading][1:]))
-        table = _numbers(lines, heading + 1, range(1 + len(names)))
-    elif head and head[0][:1] == ["Record Length"]:
-        names, table = [settings.get("source", "CH1")], _numbers(lines, 0, range(3, 5))
+    if "time" in keys:
+        heading = len(keys) - keys[::-1].index("time")
+        names = list(itertools.takewhile(bool, rows[heading - 1][1:]))
+        table = read_numbers(file, heading, delimiter, range(1 + len(names)), head)
+    elif "record length" in keys and len(rows[first := keys.index("record length")]) > 4:
+        names = [settings.get("source", "CH1")]
+        table = read_numbers(file, first, delimiter, range(3, 5), head)
     else:
         raise ValueError("is not a CSV file as a Tektronix scope saves it; save it again")
+    if len(table) < 2 or not names:
+        raise ValueError("has no samples; save it again")
 
-    gated = not settings.get("gating", "0.0% to 100.0%").startswith("0.0% to 100")
-    stated = float(settings.get("record length", len(table)))
-    if len(table) < stated and not gated:
+    gated = not re.match(r"0([.,]0)? ?% to 100", settings.get("gating", "0% to 100").lower())
+    if len(table) < (stated := _number(settings, "record length", len(table))) and not gated:
         raise ValueError(
-            f"is cut short: it has {len(table)} of {stated:.0f} samples; copy it again"
+            f"is cut short: it has {len(table)} of {stated:.0f} samples; copy it again, and do not "
+            "save over a million rows from a spreadsheet"
         )
     times_s = table[:, 0]
-    interval_s = (times_s[-1] - times_s[0]) / (len(times_s) - 1)
     # The times are rounded, so the stated interval is better, as long as it agrees with them.
-    stated_s = float(settings.get("sample interval", interval_s))
-    if not (stated_s > 0 and abs(interval_s / stated_s - 1) < 0.01):
-        raise ValueError("its times do not rise by its Sample Interval; save it again")
-    peak_detected = settings.get("point format", settings.get("pt fmt", "Y")).startswith("ENV")
+    interval_s = _number(settings, "sample interval", np.ptp(times_s) / (len(times_s) - 1))
+    t0_s = _first_time_s(times_s, interval_s)
+    point_format = settings.get("point format", settings.get("pt fmt", "Y")).upper()
     return [
-        Channel(name, table[None, :, column], 1 / stated_s, float(times_s[0]), peak_detected)
+        Channel(name, table[None, :, column], 1 / interval_s, t0_s, point_format.startswith("ENV"))
         for column, name in enumerate(names, 1)
     ]
 
 
-def _numbers(lines: list[str], first: int, columns: range) -> Floats:
-    rows = [line for line in lines[first:] if line.strip(", ")]
-    if len(rows) < 2:
-        raise ValueError("has no samples; save it again")
+def _number(settings: dict[str, str], key: str, default: float) -> float:
     try:
-        return np.loadtxt(rows, delimiter=",", quotechar='"', usecols=columns, ndmin=2)
-    except ValueError as error:
-        raise ValueError(f"among the samples from line {first + 1} on: {error}") from None
+        return float(settings[key].replace(",", ".") if key in settings else default)
+    except ValueError:
+        raise ValueError(f"its {key} is {settings[key]!r}; save it again") from None
+
+
+def _first_time_s(times_s: Floats, interval_s: float) -> float:
+    """Each time bounds the first one, and together they undo a spreadsheet's rounding."""
+    if not (interval_s > 0 and np.isfinite(times_s).all()):
+        raise ValueError("its time base is damaged; save it again")
+    off_s = off_grid(times_s, interval_s)
+    if np.abs(off_s).max() <= 0.3 * interval_s:
+        return float(times_s[0])
+    last_digit_s = 10 ** (np.floor(np.log10(np.abs(times_s))) + 1 - _FEWEST_DIGITS)
+    low_s, high_s = (off_s - last_digit_s / 2).max(), (off_s + last_digit_s / 2).min()
+    if not abs(high_s - low_s) <= (1.01 if high_s > low_s else 0.3) * interval_s:
+        raise uneven(times_s, interval_s)
+    return float(times_s[0] + (0 if low_s <= 0 <= high_s else (low_s + high_s) / 2))

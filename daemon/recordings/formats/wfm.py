@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from .. import limits
 from ..recording import Channel
 from .units import not_analog, require_voltage_trace
 
@@ -16,6 +17,7 @@ def read(file: Path) -> list[Channel]:
         raise ValueError(
             "reading .wfm files needs toneburst installed with its [wfm] extra"
         ) from None
+    limits.require_file_size(file)
     _require_whole(file)
     try:
         waveform: AnalogWaveform = read_file(str(file))
@@ -31,7 +33,8 @@ def read(file: Path) -> list[Channel]:
     summary = getattr(waveform, "summary_frame_index", None)
     frames = [waveform.frame_data(at) for at in range(waveform.frame_count) if at != summary]
     volts = np.array(frames, float) * waveform.y_axis_spacing + waveform.y_axis_offset
-    interval_s = waveform.x_axis_spacing
+    if not (interval_s := waveform.x_axis_spacing) > 0:
+        raise ValueError("its time base is damaged; save it again")
     t0_s = -(waveform.trigger_index or 0) * interval_s
     return [Channel(waveform.source_name or "CH1", volts, 1 / interval_s, t0_s)]
 

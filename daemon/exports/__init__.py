@@ -1,0 +1,1 @@
+"""Writes scans and their results as files that other programs read."""

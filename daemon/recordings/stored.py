@@ -1,0 +1,106 @@
+"""A data folder as a recording."""
+
+import statistics
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ConfigDict
+
+from ...models.errors import BadInput
+from ...models.schema import Schema
+from ...models.signal.timebase import TimeBase
+from ..records import UNKNOWN, Quality, Scan, Target, Verdict
+from ..store.reader import StoreReader
+from .recording import Locator, OnDemand, Origin, RecordedScan, RecordedTrace, Recording
+
+
+class _Header(Schema):
+    """A stored waveform without its samples."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    target: Target
+    time: TimeBase
+    quality: Quality
+    temperature_c: float | None = None
+
+
+@dataclass(frozen=True)
+class StoredWaveform:
+    id: int
+    header: _Header
+    label: str | None
+    """The operator's latest."""
+
+
+def open_stored(folder: Path) -> Recording:
+    with closing(StoreReader(folder)) as store:
+        query = "SELECT id FROM scans WHERE EXISTS (SELECT 1 FROM waveforms WHERE scan = scans.id)"
+        # A scan that is running may end before it is read; it is replayed as it stands then.
+        ids = [scan_id for (scan_id,) in store.rows(f"{query} ORDER BY id")]
+        origins = origins_of(map(store.scan, ids))
+    if not ids:
+        raise BadInput(f"{folder}: holds no waveforms yet; run a scan first")
+
+    def build(scan_id: int) -> RecordedScan:
+        with closing(StoreReader(folder)) as store:
+            scan = store.scan(scan_id)
+            return recorded_scan(store.folder, scan, stored_waveforms(store, scan_id))
+
+    return Recording(store.folder.name, OnDemand(ids, build), origins)
+
+
+def origins_of(scans: Iterable[Scan]) -> list[Origin]:
+    origins: list[Origin] = []
+    for scan in scans:
+        source, station = scan.provenance.source, scan.provenance.station
+        if not origins or (origins[-1].source, origins[-1].station) != (source, station):
+            origins.append(Origin(first_scan=scan.id, source=source, station=station))
+    return origins
+
+
+def stored_waveforms(store: StoreReader, scan_id: int) -> list[StoredWaveform]:
+    """In the order of the plan."""
+    query = "SELECT verdict FROM verdicts WHERE scan = ? AND stage = 'operator' ORDER BY id"
+    corrections: dict[str, list[Verdict]] = {}
+    for (text,) in store.rows(query, scan_id):
+        verdict = Verdict.model_validate_json(text)
+        corrections.setdefault(verdict.path, []).append(verdict)
+
+    def label(target: Target) -> str | None:
+        for verdict in reversed(corrections.get(target.path, ())):
+            if verdict.frequency_hz in (None, target.frequency_hz):
+                return None if verdict.label == UNKNOWN else verdict.label
+        return None
+
+    query = "SELECT id, header FROM waveforms WHERE scan = ? ORDER BY step, position"
+    headers = {key: _Header.model_validate_json(text) for key, text in store.rows(query, scan_id)}
+    return [StoredWaveform(key, header, label(header.target)) for key, header in headers.items()]
+
+
+def recorded_scan(folder: Path, scan: Scan, waveforms: list[StoredWaveform]) -> RecordedScan:
+    traces = tuple(
+        RecordedTrace(
+            place=f"{folder}, scan {scan.id}, path {it.header.target.path}",
+            target=it.header.target.model_copy(
+                update={"scope_input": 1, "recorded_fault": it.header.quality.fault}
+            ),
+            time=it.header.time,
+            timed_from_trigger=False,
+            shots=1,
+            shots_at=(Locator(file=folder, row=it.id),),
+            label=it.label,
+        )
+        for it in waveforms
+    )
+    origin = scan.provenance
+    read_c = [it.header.temperature_c for it in waveforms if it.header.temperature_c is not None]
+    return RecordedScan(
+        name=origin.name or str(scan.id),
+        recorded_at=origin.recorded_at or scan.started_at,
+        temperature_c=statistics.median(read_c) if read_c else origin.temperature_c,
+        stopped_because=None if scan.state == "complete" else scan.stopped_because or "unfinished",
+        traces=traces,
+    )
