@@ -11,6 +11,8 @@ _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?:,?\s+(.*))?")
 _YEAR_FIRST = re.compile(r"(\d{4})[./](\d\d?)[./](\d\d?)(?:\s+(.*))?")
+_NAMED_MONTH = re.compile(r"(\d\d?)[ -]([A-Za-z]{3})[a-z]*[ -](\d{4}|\d\d)(?:,?\s+(.*))?")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
 
 
@@ -73,8 +75,11 @@ def iso_time(cell: str, day_first: bool | None) -> str:
             if day_first is None:
                 raise ValueError("the day could be first or second; write it as YYYY-MM-DD")
             day, month = (day, month) if day_first else (month, day)
+    elif (found := _NAMED_MONTH.fullmatch(cell)) and found[2].lower() in _MONTHS:
+        day, month, year, clock = found.groups()
+        month = str(_MONTHS.index(month.lower()) + 1)
     else:
-        return cell
+        return re.sub(r"^(\d{4}-\d\d-\d\d) (?=\d\d:)", r"\1T", cell)
     date = f"{year.rjust(3, '0').rjust(4, '2')}-{month:0>2}-{day:0>2}"
     for form in _CLOCKS:
         try:

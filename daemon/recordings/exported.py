@@ -6,7 +6,6 @@ file. There, each scan has its `volts`, one waveform a row, and a `RecordedScan`
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,6 +19,8 @@ from .files import CONTAINERS, naming, reader_for, version_of
 from .recording import Locator, OnDemand, Origin, RecordedScan, Recording
 
 COVER, COVER_FILE, INDEX, VOLTS = "toneburst", "export.json", "recording", "volts"
+
+_open: dict[object, Any] = {}
 
 
 class Cover(Schema):
@@ -38,7 +39,10 @@ def is_export(file: Path) -> bool:
     if file.suffix.lower() not in CONTAINERS or not file.is_file():
         return False
     with naming(file):
-        return COVER in _tree(file, version_of(file))
+        found = COVER in _tree(file)
+    if not found:
+        _open.clear()
+    return found
 
 
 def open_export(file: Path) -> Recording:
@@ -96,16 +100,19 @@ def _scan(file: Path, key: str) -> RecordedScan:
 @contextmanager
 def _reading(file: Path) -> Iterator[Any]:
     with naming(file):
-        tree = _tree(file, version_of(file))
+        tree = _tree(file)
     try:
         yield tree
     except (ValueError, LookupError, TypeError, OSError, RuntimeError):
         raise BadInput(f"{file}: is damaged, or from a newer toneburst; export it again") from None
 
 
-@lru_cache(maxsize=1)
-def _tree(file: Path, _version: object) -> Any:
-    return reader_for(file).open_tree(file)
+def _tree(file: Path) -> Any:
+    if (key := (file, version_of(file))) not in _open:
+        # First, since HDF5 would answer for a rewritten file from the one that is open.
+        _open.clear()
+        _open[key] = reader_for(file).open_tree(file)
+    return _open[key]
 
 
 def _text(item: Any) -> Any:

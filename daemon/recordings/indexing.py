@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
@@ -81,12 +82,16 @@ def _find_file(folder: Path, name: str) -> Path:
         file = folder
         for part in Path(name.replace("\\", "/")).parts:
             if not (file / part).exists() and file.is_dir():
-                alike = [it for it in file.iterdir() if it.name.casefold() == part.casefold()]
+                alike = [it for it in file.iterdir() if _folded(it.name) == _folded(part)]
                 part = alike[0].name if len(alike) == 1 else part
             file /= part
     except OSError as error:
         raise ValueError(f"{name}: {error.strerror}; check the name") from None
     return file.resolve()
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _trace(file: Path, place: str, row: Row) -> RecordedTrace:

@@ -78,6 +78,9 @@ def _mend(root: yaml.Node, problem: ErrorDetails) -> bool:
     elif not isinstance(typed, str) or node.value != typed:
         return False
     elif problem["type"] in ("literal_error", "enum"):
+        if typed.isdecimal() and node.tag == _TEXT:
+            node.tag = "tag:yaml.org,2002:int"
+            return True
         choices = re.findall(r"'([^']*)'", str(problem["ctx"]["expected"]))
         right = next((it for it in choices if it.lower() == typed.lower()), typed)
     elif problem["type"] in ("float_parsing", "int_parsing"):

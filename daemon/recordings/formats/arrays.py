@@ -32,9 +32,9 @@ def channels_among(arrays: Arrays) -> list[Channel]:
             if _START.fullmatch(word):
                 starts_s[group] = float(array)
             elif _RATE.fullmatch(word) or _INTERVAL.fullmatch(word):
-                rate_hz = float(array if _RATE.fullmatch(word) else 1 / array)
+                said_hz = float(array if _RATE.fullmatch(word) else 1 / array)
                 # A low figure is in kHz or MHz, and does not say which.
-                _set_rate(rates_hz, group, None if rate_hz < SLOWEST_RATE_HZ else rate_hz)
+                _set_rate(rates_hz, group, None if said_hz < SLOWEST_RATE_HZ else said_hz)
         elif array.ndim > 2 or max(array.shape) < FEWEST_SAMPLES:
             continue
         elif array.ndim == 1 and is_time_name(last):

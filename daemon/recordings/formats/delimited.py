@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ....models.schema import Floats
+from ..cells import is_number
 from ..text_lines import text_lines
 
 _PADDING = ' \t\n,;|"\xa0'
@@ -33,6 +34,12 @@ def is_empty(line: str) -> bool:
     return not line.strip(_PADDING) or line.startswith("# ")
 
 
+def numeric_columns(rows: Sequence[Sequence[str]]) -> list[int]:
+    """The others are empty, or hold notes."""
+    cells = itertools.zip_longest(*rows, fillvalue="")
+    return [at for at, column in enumerate(cells) if any(map(is_number, column))]
+
+
 def read_numbers(
     file: Path, first: int, delimiter: str | None, columns: Sequence[int], head: Sequence[str]
 ) -> Floats:
@@ -50,7 +57,7 @@ def read_numbers(
     plain = "," not in sample and "." in sample and "".join(head[first:]).isascii()
     if delimiter == "," and not quoted:
         marks.pop(ord(","), None)
-    width, number, line = max(columns) + 1, first, ""
+    width, number, line = len(rows[0]), first, ""
 
     def cleaned() -> Iterator[str]:
         nonlocal number, line
@@ -60,7 +67,7 @@ def read_numbers(
                 continue
             text = ";".join(split(line, ",")) if quoted else line
             cells = text.split(";" if quoted else delimiter, width)
-            if len(cells) > width and cells[width].strip(_PADDING) and columns[0] == 0:
+            if len(cells) > width and is_number(cells[width].strip(_PADDING)):
                 raise ValueError(f"line {number} has more columns than the first; mend it")
             yield text if plain else text.translate(marks)
 

@@ -1,15 +1,15 @@
 """Both of Tektronix's CSV forms: settings beside the samples, or above them."""
 
-import itertools
 import re
 from pathlib import Path
 
 import numpy as np
 
 from ....models.schema import Floats
+from ..cells import is_number
 from ..recording import Channel
 from .columns import off_grid, uneven
-from .delimited import read_numbers, split
+from .delimited import numeric_columns, read_numbers, split
 from .units import not_analog, require_voltage_trace
 
 _SIGNATURE = re.compile(r'(?i)[\s",;|]*(?:record length|sample interval) *"? *([,;\t|])')
@@ -32,17 +32,23 @@ def read(file: Path, head: list[str], delimiter: str) -> list[Channel]:
         settings.get("horizontal units", "s"), settings.get("vertical units", "V")
     )
 
-    if "time" in keys:
-        heading = len(keys) - keys[::-1].index("time")
-        names = list(itertools.takewhile(bool, rows[heading - 1][1:]))
-        table = read_numbers(file, heading, delimiter, range(1 + len(names)), head)
-    elif "record length" in keys and len(rows[first := keys.index("record length")]) > 4:
-        names = [settings.get("source", "CH1")]
-        table = read_numbers(file, first, delimiter, range(3, 5), head)
+    beside = "record length" in keys and rows[first := keys.index("record length")][3:5]
+    if beside and len(beside) == 2 and not rows[first][2] and all(map(is_number, beside)):
+        named = {3: "TIME", 4: settings.get("source", "CH1")}
+    elif "time" in keys:
+        first = len(keys) - keys[::-1].index("time")
+        filled = numeric_columns(rows[first:])
+        named = {at: name for at, name in enumerate(rows[first - 1]) if name and at in filled}
     else:
         raise ValueError("is not a CSV file as a Tektronix scope saves it; save it again")
-    if len(table) < 2 or not names:
+    if len(named) < 2 or next(iter(named.values())).upper() != "TIME":
         raise ValueError("has no samples; save it again")
+    table = read_numbers(file, first, delimiter, list(named), head)
+    names = dict(enumerate(named.values()))
+    for column in [at for at, name in names.items() if name.upper() == "TIME"]:
+        del names[column]
+        if not np.array_equal(table[:, column], table[:, 0], equal_nan=True):
+            raise ValueError("its channels have different times; save each in a file of its own")
 
     gated = not re.match(r"0([.,]0)? ?% to 100", settings.get("gating", "0% to 100").lower())
     if len(table) < (stated := _number(settings, "record length", len(table))) and not gated:
@@ -52,12 +58,14 @@ def read(file: Path, head: list[str], delimiter: str) -> list[Channel]:
         )
     times_s = table[:, 0]
     # The times are rounded, so the stated interval is better, as long as it agrees with them.
-    interval_s = _number(settings, "sample interval", np.ptp(times_s) / (len(times_s) - 1))
+    interval_s = _number(
+        settings, "sample interval", float(np.ptp(times_s)) / max(len(table) - 1, 1)
+    )
     t0_s = _first_time_s(times_s, interval_s)
     point_format = settings.get("point format", settings.get("pt fmt", "Y")).upper()
     return [
         Channel(name, table[None, :, column], 1 / interval_s, t0_s, point_format.startswith("ENV"))
-        for column, name in enumerate(names, 1)
+        for column, name in names.items()
     ]
 
 

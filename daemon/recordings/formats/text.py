@@ -10,9 +10,10 @@ from ..recording import Channel
 from ..text_lines import DELIMITERS
 from . import tektronix_csv
 from .columns import channels_of
-from .delimited import is_empty, lines_of, read_numbers, split
+from .delimited import is_empty, lines_of, numeric_columns, read_numbers, split
 
 _HEAD_LINES = 200
+_NO_VALUE = re.compile(r"(?i)#\w+/?\w*[!?]|#?n/a|na|null|-")
 _ONE_COMMA = re.compile(r"(?i)[+-]?\d+(,\d+)?(e[+-]?\d+)?")
 _NO_PAIR_OF_INTEGERS = re.compile(r"(?i)^-0,|,0\d|e|^[^,]*$")
 
@@ -26,15 +27,31 @@ def read(file: Path) -> list[Channel]:
     first = next((at for at, line in enumerate(head) if _starts_with_number(line)), None)
     if first is None:
         raise ValueError(f"has no rows of numbers in its first {_HEAD_LINES} lines; save it again")
-    above = [line.lstrip("#% ") for line in head[:first] if line.strip(",;\t\n ")][-2:]
-    rows = [line.strip() for line in head[first:] if not is_empty(line)]
+    above = [line for line in head[:first] if line.strip(",;\t\n ")][-2:]
+    rows = [line.strip(" \n") for line in head[first:] if not is_empty(line)]
     delimiter = _delimiter(rows, above[-1] if above else "")
-    filled = [at for at, cell in enumerate(split(head[first], delimiter)) if cell]
-    columns = range(filled[0], filled[-1] + 1)
+    cells = [split(line, delimiter) for line in rows]
+    columns = numeric_columns(cells)
+    if not columns:
+        raise ValueError(f"line {first + 1} is not a row of numbers; mend it")
+    if above and _is_spoilt_row(above[-1], delimiter, len(cells[0])):
+        raise ValueError(
+            f"{above[-1].strip()[:60]!r} is neither a heading nor a row of numbers; mend it, or "
+            "begin it with `# ` if it is a note"
+        )
     table = read_numbers(file, first, delimiter, columns, head)
     if len(table) < limits.FEWEST_SAMPLES <= len(columns):
         return [Channel("CH1", table, plain=True)]
-    return channels_of(table, _names(above, delimiter, columns))
+    names = _names([line.lstrip("#% ") for line in above], delimiter, len(cells[0]), columns[-1])
+    return channels_of(table, [names[at] for at in columns] if names else ())
+
+
+def _is_spoilt_row(line: str, delimiter: str | None, width: int) -> bool:
+    """Taking it for a heading would drop a sample."""
+    cells = split(line, delimiter)
+    numbers = [is_number(cell) and not cell.isdigit() for cell in cells]
+    spoilt = any(numbers) or any(_NO_VALUE.fullmatch(cell) for cell in cells)
+    return len(cells) == width and spoilt and not is_empty(line)
 
 
 def _starts_with_number(line: str) -> bool:
@@ -47,7 +64,7 @@ def _delimiter(rows: list[str], heading: str) -> str | None:
         return found
     if re.search(r"\d +[-+.\d]", rows[0]) or not any("," in row for row in rows):
         return None
-    if "," in heading or not all(_ONE_COMMA.fullmatch(row) for row in rows):
+    if "," in heading or not all(_ONE_COMMA.fullmatch(row.strip()) for row in rows):
         return ","
     if any(_NO_PAIR_OF_INTEGERS.search(row) for row in rows):
         return None
@@ -57,20 +74,20 @@ def _delimiter(rows: list[str], heading: str) -> str | None:
     )
 
 
-def _names(above: list[str], delimiter: str | None, columns: range) -> list[str]:
+def _names(above: list[str], delimiter: str | None, width: int, last: int) -> list[str]:
     """From the heading, joined to the row of units that some programs put below it."""
-    headings = []
+    headings: list[list[str]] = []
     for line in reversed(above):
         cells = split(line, delimiter) if delimiter else re.split(r"\s+(?![\s(\[])", line.strip())
-        cells = [line.strip()] if delimiter is None and columns.stop == 1 else cells
-        if len(cells) < columns.stop or any(cells[columns.stop :]):
+        cells = [line.strip()] if delimiter is None and width == 1 else cells
+        if len(cells) <= last or any(cells[width:]):
             if not headings and re.search(r"(?i)\b([munµμ]s|mv)\b", line.replace("_", " ")):
                 raise ValueError(
                     f"the heading {line.strip()[:60]!r} has units but does not fit the columns; "
                     "separate its names like the numbers"
                 )
             break
-        headings.append(cells[columns.start : columns.stop])
-        if not re.fullmatch(r"[(\[].*|[munµμ]?[sV]", headings[0][0]):
+        headings.append(cells[: last + 1])
+        if not re.fullmatch(r"[(\[].*|[munµμ]?[sV]", cells[last]):
             break
     return [unguarded(" ".join(reversed(parts)).strip()) for parts in zip(*headings, strict=True)]

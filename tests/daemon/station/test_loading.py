@@ -46,7 +46,7 @@ def test_analysis_is_not_told_the_simulated_truth():
         ("shots: 8", "shots: many", "`acquisition.shots`.*not 'many'"),
         ("shots: 8", "samples: 8", "`samples` is given twice"),
         ("laser_rate_hz: 10", "laser_rate_hz: -1", "`instruments.source.laser_rate_hz`"),
-        ("kind: plate", "kind: slab", "one of: plate"),
+        ("kind: plate", "kind: slab", "one of: .*plate"),
         ("  thickness_mm", "\tthickness_mm", "indent with spaces"),
         ("[825.0e+3, 1045.0e+3]", "[2e6, 1e6]", "lower value first"),
         ("6320", "3200", "swapped"),
