@@ -38,8 +38,8 @@ def scan_key(scan_id: int) -> str:
 def is_export(file: Path) -> bool:
     if file.suffix.lower() not in CONTAINERS or not file.is_file():
         return False
-    with naming(file):
-        found = COVER in _tree(file)
+    with _reading(file) as tree:
+        found = COVER in tree
     if not found:
         _open.clear()
     return found
@@ -104,7 +104,8 @@ def _reading(file: Path) -> Iterator[Any]:
     try:
         yield tree
     except (ValueError, LookupError, TypeError, OSError, RuntimeError):
-        raise BadInput(f"{file}: is damaged, or from a newer toneburst; export it again") from None
+        _open.clear()
+        raise BadInput(f"{file}: is damaged, or from a newer toneburst; copy it again") from None
 
 
 def _tree(file: Path) -> Any:

@@ -61,7 +61,13 @@ def _tidy(root: yaml.MappingNode) -> None:
     """Sees to what must be right before the file's schema is known."""
     for node, _ in yaml_text.walk(root):
         for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
-            if (name := str(key.value).lower()) in ("kind", "driver", "name"):
+            name = str(key.value).lower()
+            if name == "stages" and isinstance(value, yaml.MappingNode):
+                for stage, _ in value.value:
+                    stage.value = (
+                        stage.value.lower() if isinstance(stage.value, str) else stage.value
+                    )
+            elif name in ("kind", "driver", "name"):
                 key.value = name
                 if isinstance(value, yaml.ScalarNode) and not value.tag.endswith("null"):
                     value.value = value.value if name == "name" else value.value.lower()

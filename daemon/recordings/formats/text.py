@@ -78,8 +78,9 @@ def _names(above: list[str], delimiter: str | None, width: int, last: int) -> li
     """From the heading, joined to the row of units that some programs put below it."""
     headings: list[list[str]] = []
     for line in reversed(above):
-        cells = split(line, delimiter) if delimiter else re.split(r"\s+(?![\s(\[])", line.strip())
-        cells = [line.strip()] if delimiter is None and width == 1 else cells
+        cells = split(line, delimiter)
+        if delimiter is None and len(cells) != width:
+            cells = re.split(r"\s+(?![\s(\[])", line.strip()) if width > 1 else [line.strip()]
         if len(cells) <= last or any(cells[width:]):
             if not headings and re.search(r"(?i)\b([munµμ]s|mv)\b", line.replace("_", " ")):
                 raise ValueError(
