@@ -109,6 +109,7 @@ def _trace(file: Path, place: str, row: Row) -> RecordedTrace:
             tx_mm=None if row.tx_x_mm is None else (row.tx_x_mm, row.tx_y_mm or 0),
             rx_mm=None if row.rx_x_mm is None else (row.rx_x_mm, row.rx_y_mm or 0),
             recorded_fault=row.fault,
+            recorded_temperature_c=row.temperature_c,
         ),
         time=TimeBase(
             sample_rate_hz=_sample_rate_hz(channel, row),
@@ -174,7 +175,11 @@ def _sample_rate_hz(channel: Channel, row: Row) -> float:
 def _add_repeat(group: dict[Locator, RecordedTrace], repeat: RecordedTrace) -> None:
     first = next(iter(group.values()), repeat)
     same_time = same_time_base(first.time, repeat.time)
-    if not same_time or (first.target, first.label) != (repeat.target, repeat.label):
+    facts = {
+        (it.target.tx_mm, it.target.rx_mm, it.target.recorded_fault, it.label)
+        for it in (first, repeat)
+    }
+    if not same_time or len(facts) > 1:
         what = "geometry, label or fault" if same_time else "rate, length or time origin"
         raise ValueError(
             f"repeats the path of {first.place} with another {what}, so the two cannot be "

@@ -85,7 +85,11 @@ def recorded_scan(folder: Path, scan: Scan, waveforms: list[StoredWaveform]) -> 
         RecordedTrace(
             place=f"{folder}, scan {scan.id}, path {it.header.target.path}",
             target=it.header.target.model_copy(
-                update={"scope_input": 1, "recorded_fault": it.header.quality.fault}
+                update={
+                    "scope_input": 1,
+                    "recorded_fault": it.header.quality.fault,
+                    "recorded_temperature_c": it.header.temperature_c,
+                }
             ),
             time=it.header.time,
             timed_from_trigger=False,
