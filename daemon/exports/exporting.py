@@ -9,7 +9,7 @@ from typing import Any
 from ...models.errors import BadInput
 from ..data import DataFolder, open_data
 from ..recordings.exported import Cover, scan_key
-from ..recordings.stored import origins_of
+from ..recordings.stored import baseline_of, origins_of
 from .containers import write_hdf5, write_mat
 from .destination import whole_or_nothing
 from .folders import write_csv, write_manifest
@@ -38,17 +38,19 @@ def export_scans(
         cover = Cover(
             software_version=version("toneburst"),
             scans=tuple(map(scan_key, sampled)),
-            origins=tuple(origins_of(map(data.store.scan, sampled or ids))),
+            origins=tuple(origins_of(data.store, sampled or ids)),
         )
         with whole_or_nothing(out, replace) as unfinished:
             _WRITERS[file_format](unfinished, map(data.scan, track(ids, "Exporting")), cover)
         sources = sorted({data.scan(it).source for it in ids})
+        left_out = sorted(set(baseline_of(data.store, sampled)) - set(sampled))
     return {
         "out": str(out),
         "format": file_format,
         "scans": len(ids),
         "scans_with_waveforms": len(sampled),
         "sources": sources,
+        "baseline_left_out": left_out,
     }
 
 

@@ -1,7 +1,7 @@
 """A data folder as a recording."""
 
 import statistics
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from pydantic import ConfigDict
 from ...models.errors import BadInput
 from ...models.schema import Schema
 from ...models.signal.timebase import TimeBase
+from ..monitoring.baselines import current_baseline
 from ..records import UNKNOWN, Quality, Scan, Target, Verdict
 from ..store.reader import StoreReader
 from .recording import Locator, OnDemand, Origin, RecordedScan, RecordedTrace, Recording
@@ -40,7 +41,7 @@ def open_stored(folder: Path) -> Recording:
         query = "SELECT id FROM scans WHERE EXISTS (SELECT 1 FROM waveforms WHERE scan = scans.id)"
         # A scan that is running may end before it is read; it is replayed as it stands then.
         ids = [scan_id for (scan_id,) in store.rows(f"{query} ORDER BY id")]
-        origins = origins_of(map(store.scan, ids))
+        origins = origins_of(store, ids)
     if not ids:
         raise BadInput(f"{folder}: holds no waveforms yet; run a scan first")
 
@@ -52,13 +53,25 @@ def open_stored(folder: Path) -> Recording:
     return Recording(store.folder.name, OnDemand(ids, build), origins)
 
 
-def origins_of(scans: Iterable[Scan]) -> list[Origin]:
+def origins_of(store: StoreReader, ids: Sequence[int]) -> list[Origin]:
     origins: list[Origin] = []
-    for scan in scans:
+    for scan in map(store.scan, ids):
         source, station = scan.provenance.source, scan.provenance.station
         if not origins or (origins[-1].source, origins[-1].station) != (source, station):
             origins.append(Origin(first_scan=scan.id, source=source, station=station))
+    if baseline := baseline_of(store, ids):
+        # A replay takes its first scans as healthy, which a later part of a history may not be.
+        leading = [it for it in ids if it <= max(baseline)]
+        complete = tuple(it for it in leading if store.scan(it).state == "complete")
+        monitoring = origins[-1].station.setdefault("monitoring", {})
+        monitoring["baseline_scans"] = len(leading) if complete == baseline else 0
     return origins
+
+
+def baseline_of(store: StoreReader, ids: Sequence[int]) -> tuple[int, ...]:
+    """The scans that the last of these is compared with."""
+    baseline = current_baseline(store, store.scan(ids[-1]).series) if ids else None
+    return baseline.scans if baseline else ()
 
 
 def stored_waveforms(store: StoreReader, scan_id: int) -> list[StoredWaveform]:

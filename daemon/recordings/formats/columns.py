@@ -29,7 +29,7 @@ def channels_of(table: Floats, names: Sequence[str] = ()) -> list[Channel]:
     count = table.shape[1]
     names = [*names, *[""] * count][:count]
     timed = next((at for at, name in enumerate(names) if is_time_name(name)), None)
-    if timed is None and count > 1 and (np.diff(table[:, 0]) >= 0).mean() > 0.95:
+    if timed is None and min(table.shape) > 1 and (np.diff(table[:, 0]) >= 0).mean() > 0.95:
         timed = 0 if table[-1, 0] > table[0, 0] else None
     if timed is not None and count == 1:
         raise ValueError("has times but no samples; save both columns")

@@ -22,7 +22,9 @@ from toneburst.models.signal.timebase import TimeBase
 PATHS = ["=1+1", "'-x", 'Süd, "A"; ../1', "time (ms)"]
 
 
-def add_scan(store, source="simulated", stopped_because=None, name=None, station="rig"):
+def add_scan(
+    store, source="simulated", stopped_because=None, name=None, station="rig", **monitoring
+):
     """With awkward names, two lengths, a clipped waveform, and one path taken twice."""
     random = np.random.default_rng(len(store.scans()))
     waveforms = [
@@ -37,7 +39,9 @@ def add_scan(store, source="simulated", stopped_because=None, name=None, station
         )
         for at, path in enumerate([*PATHS, PATHS[3]])
     ]
-    settings = GenericStation(name=station, acquisition={"sample_rate_hz": 3e6, "samples": 64})
+    settings = GenericStation(
+        name=station, monitoring=monitoring, acquisition={"sample_rate_hz": 3e6, "samples": 64}
+    )
     origin = Provenance(
         source=source,
         station=settings.for_the_record(),

@@ -10,6 +10,7 @@ from scipy.io import loadmat
 from helpers import run, run_json, small_plate, write_station
 from toneburst.daemon.cli.main import main
 from toneburst.daemon.exports.exporting import export_scans
+from toneburst.daemon.monitoring.baselines import change_baseline
 from toneburst.daemon.recordings.examples import labelled_scans
 from toneburst.daemon.recordings.opening import open_recording
 from toneburst.daemon.recordings.shots import load_shots
@@ -179,3 +180,14 @@ def test_scans_of_different_things_have_no_one_station(store, another_scan, tmp_
             assert open_recording(recording).station
     export(store, "--out", tmp_path / "one.h5", "--scan", "last")
     assert open_recording(tmp_path / "one.h5").station == store.scan(3).provenance.station
+
+
+def test_an_excerpt_never_becomes_its_own_baseline(store, another_scan, tmp_path):
+    def baseline_scans(path):
+        return open_recording(path).station["monitoring"]["baseline_scans"]
+
+    another_scan(baseline_scans=1)
+    change_baseline(store, "set", [1], "an engineer", force=True)
+    assert "add --scan 1" in export(store, "--out", tmp_path / "late", "--scan", 3).stdout
+    export(store, "--out", tmp_path / "both", "--scan", "1,3")
+    assert [baseline_scans(tmp_path / name) for name in ("data", "late", "both")] == [1, 0, 1]
