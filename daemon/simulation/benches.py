@@ -6,19 +6,22 @@ from contextlib import ExitStack
 from typing import Any
 
 from ...drivers.registry import simulator_for
-from ...drivers.simulated.bench import BENCH_FAULTS, Bench, BenchSettings, NoisySpecimen
+from ...drivers.simulated.bench import BENCH_FAULTS, Bench, BenchSettings
 from ...drivers.simulated.device import LINK_FAULTS, Device
 from ...drivers.simulated.motion import Gantry
 from ...drivers.simulated.player import Player, PlayingScope
 from ...drivers.simulated.ports import TcpPort, TerminalPort
 from ...drivers.simulated.sc10 import SimulatedSc10
+from ...drivers.simulated.signals import NoisySpecimen
 from ...drivers.simulated.switch import SimulatedSwitch
+from ...drivers.simulated.vxi11 import Vxi11Port
 from ...drivers.simulated.zaber import SimulatedZaber
 from ...models.errors import BadInput, ToneburstError
 from .. import kinds
 from ..station.schema import Instruments, Station
 
-_LOOPBACK_PORT = re.compile(r"(?:127\.0\.0\.1|localhost)::?(\d+)", re.IGNORECASE)
+_LOOPBACK_PORT = re.compile(r"(?:127\.0\.0\.1|localhost)(?:::?|,)(\d+)", re.IGNORECASE)
+_VXI11 = re.compile(r"TCPIP.*::INSTR", re.IGNORECASE)
 
 
 def _zaber(bench: Bench, name: str, settings: Any) -> Device:
@@ -40,8 +43,10 @@ class StationBench:
 
     def __init__(self, station: Station, keep_ports: bool = False) -> None:
         settings, trigger = station.simulation, station.acquisition.trigger
-        signals = NoisySpecimen(kinds.specimen_for(station), settings, trigger.delay_s)
-        self.bench = Bench(settings, signals, trigger.source)
+        self.specimen = specimen = kinds.specimen_for(station)
+        delay_s = trigger.delay_s if settings.launch_delay_s is None else settings.launch_delay_s
+        self.bench = Bench(settings, NoisySpecimen(specimen, settings, delay_s), trigger.source)
+        self.bench.temperature_c = lambda: getattr(specimen, "temperature_c", 20.0)
         self.devices: dict[str, Device] = {}
         instruments = station.required_instruments()
         updates: dict[str, dict[str, Any]] = {name: {} for name, _, _ in instruments.each()}
@@ -52,7 +57,7 @@ class StationBench:
                     raise BadInput(f"{station.file}: there is no simulator for {it.driver!r}")
                 if device := simulate(self.bench, name, it):
                     self.devices[name], device.name = device, name
-                    port = _open_port(device, it.address if keep_ports else "")
+                    port = _open_port(device, it.address, keep_ports)
                     ports.callback(port.close)
                     updates[name]["address"] = port.address
                 if role == "stage" and not settings.realtime:
@@ -96,13 +101,14 @@ class PlayingBench:
             port.close()
 
 
-def _open_port(device: Device, address: str) -> TcpPort | TerminalPort:
-    if found := _LOOPBACK_PORT.search(address):
+def _open_port(device: Device, address: str, keep_port: bool) -> TcpPort | TerminalPort:
+    network_port = Vxi11Port if _VXI11.fullmatch(address) else TcpPort
+    if keep_port and (found := _LOOPBACK_PORT.search(address)):
         try:
-            return TcpPort(device, int(found[1]))
+            return network_port(device, int(found[1]))
         except OSError as error:
             raise ToneburstError(f"cannot serve {address}: {error.strerror}") from None
     # Only a new connection mends a failed link, and only a socket shows one.
     fragile = any(fault in device.bench.faults for fault in LINK_FAULTS)
     on_socket = device.link == "visa" or device.sees_connections or fragile
-    return TcpPort(device) if on_socket else TerminalPort(device)
+    return network_port(device) if on_socket else TerminalPort(device)

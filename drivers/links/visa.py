@@ -1,6 +1,9 @@
-"""SCPI over any VISA resource."""
+"""SCPI over any VISA resource. After a failure, the next command reconnects and gets in step."""
 
-import socket
+import itertools
+import random
+import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -8,6 +11,15 @@ from typing import Any
 import pyvisa
 
 from ..instrument import InstrumentError, InstrumentSettings
+from .blocks import read_blocks
+from .socket_guard import SocketGuard
+from .wirelog import WireLog
+
+_CHUNK_BYTES = 1 << 20
+# A large transfer gets time for this rate, on top of the time for a reply.
+_SLOWEST_BYTES_PER_S = 200e3
+# Three digits each, so that none is the end of another.
+_MARKS = itertools.cycle(random.sample(range(100, 256), 156))
 
 
 class VisaSettings(InstrumentSettings):
@@ -18,90 +30,141 @@ class VisaSettings(InstrumentSettings):
 class VisaLink:
     def __init__(self, settings: VisaSettings) -> None:
         self.address = settings.address
-        timeout_ms = round(settings.timeout_s * 1000)
-        try:
-            self._resource: Any = pyvisa.ResourceManager(settings.backend).open_resource(
-                settings.address,
-                open_timeout=timeout_ms,
-                timeout=timeout_ms,
-                read_termination="\n",
-                write_termination="\n",
-                encoding="latin-1",
-            )
-        except Exception as error:  # pyvisa-py raises a bare Exception when connecting times out
-            raise self._failure("cannot connect", error) from error
-        self._send_without_delay()
+        self.identity = ""
+        """The reply to `*IDN?`."""
+        self._settings = settings
+        self._log = WireLog(settings.address)
+        self._resource: Any = None
+        self._open()
 
     def write(self, command: str) -> None:
-        with self._explaining(command):
-            self._resource.write(command)
+        with self._exchange(command):
+            self._send(command.encode("latin-1"))
 
     def write_block(self, command: str, data: bytes) -> None:
         size = str(len(data))
-        with self._explaining(command):
-            self._resource.write_raw(f"{command}#{len(size)}{size}".encode() + data + b"\n")
+        with self._exchange(command, len(data)):
+            self._send(f"{command}#{len(size)}{size}".encode() + data)
 
     def query(self, command: str) -> str:
-        with self._explaining(command):
-            return str(self._resource.query(command)).strip()
+        with self._exchange(command):
+            self._send(command.encode("latin-1"))
+            return self._read_line()
+
+    def query_fields(self, command: str) -> list[str]:
+        """One field for each `?` in `command`."""
+        reply = self.query(command)
+        if reply.count(";") + 1 != command.count("?"):
+            raise self.unexpected(command, reply)
+        return reply.split(";")
 
     def query_numbers(self, command: str) -> list[float]:
-        """One number for each `?` in `command`."""
-        reply = self.query(command)
-        with suppress(ValueError):
-            numbers = [float(field) for field in reply.split(";")]
-            if len(numbers) == command.count("?"):
-                return numbers
-        raise InstrumentError(f"{self.address}: {command!r} got the unexpected reply {reply!r:.80}")
+        fields = self.query_fields(command)
+        try:
+            return [float(field) for field in fields]
+        except ValueError:
+            raise self.unexpected(command, ";".join(fields)) from None
 
     def query_blocks(self, command: str, expected_bytes: int) -> bytes:
-        """Reads one definite-length block, or several joined by `;`, as one run of bytes."""
-        data = bytearray()
-        with self._explaining(command):
-            self._resource.write(command)
+        """Reads one block, or several joined by `;`, as one run of bytes."""
+        with self._exchange(command, expected_bytes):
+            self._send(command.encode("latin-1"))
             # Left on, termination would end a read at every sample that equals a line feed.
             self._resource.read_termination = None
-            try:
-                separator = b";"
-                while separator == b";":
-                    size = self._block_size()
-                    if len(data) + size > expected_bytes:
-                        raise ValueError(f"more than the {expected_bytes} bytes expected")
-                    block = self._resource.read_bytes(size + 1, chunk_size=1 << 20)
-                    data += memoryview(block)[:-1]
-                    separator = block[-1:]
-            finally:
-                self._resource.read_termination = "\n"
-            if separator != b"\n" or len(data) != expected_bytes:
-                raise ValueError(f"{len(data)} bytes instead of {expected_bytes}")
-        return bytes(data)
+            data = read_blocks(self._read_bytes, expected_bytes)
+            self._resource.read_termination = "\n"
+        return data
+
+    def unexpected(self, command: str, reply: str) -> InstrumentError:
+        """It may be another query's reply, so the link is no longer trusted."""
+        self.close()
+        return InstrumentError(
+            f"{self.address}: {command!r:.80} got the unexpected reply {reply!r:.80}"
+        )
 
     def close(self) -> None:
-        with suppress(pyvisa.Error, OSError):
-            self._resource.close()
+        resource, self._resource = self._resource, None
+        if resource is not None:
+            self._guard.close()
+            with suppress(Exception):
+                resource.close()
 
-    def _block_size(self) -> int:
-        start = self._resource.read_bytes(2)
-        if start[:1] != b"#":
-            raise ValueError("the reply is not a block")
-        return int(self._resource.read_bytes(int(start[1:], 16)))
+    def _open(self) -> None:
+        timeout_ms = round(self._settings.timeout_s * 1000)
+        try:
+            resource = pyvisa.ResourceManager(self._settings.backend).open_resource(
+                self.address,
+                open_timeout=timeout_ms,
+                timeout=timeout_ms,
+                read_termination="\n",
+            )
+        except Exception as error:  # pyvisa-py raises a bare Exception when connecting times out
+            raise self._failure("cannot connect", error) from error
+        self._resource, self._guard = resource, SocketGuard(resource, self._settings.timeout_s)
+        with self._exchange("*IDN?"):
+            identity = self._get_in_step()
+            if self.identity not in ("", identity):
+                raise ValueError(f"it was {self.identity!r}, and is now {identity!r}")
+        self.identity = identity
 
-    def _send_without_delay(self) -> None:
-        # Without this a write followed by a query stalls for 40 ms, and pyvisa-py refuses the
-        # VISA attribute for it.
-        session = getattr(self._resource.visalib, "sessions", {}).get(self._resource.session)
-        connection = getattr(session, "interface", None)
-        if isinstance(connection, socket.socket):
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def _get_in_step(self) -> str:
+        """Some instruments keep an unread reply even for the next connection."""
+        # A raw socket has no device clear, and pyvisa-py's stand-in for it can hang.
+        if not self.address.upper().endswith("::SOCKET"):
+            with suppress(pyvisa.VisaIOError, NotImplementedError):
+                self._resource.clear()
+        # The event mask is the one number that every IEEE 488.2 instrument will say back.
+        mark = next(_MARKS)
+        self._send(f"*ESE {mark};*ESE?;*IDN?".encode())
+        while not (found := re.search(rf"{mark};((?:[^,;]*,){{3}}.*)$", self._read_line())):
+            self._check_deadline()
+        return found[1]
+
+    def _send(self, message: bytes) -> None:
+        self._log.sent(message + b"\n")
+        self._resource.write_raw(message + b"\n")
+
+    def _read_line(self) -> str:
+        line: bytes = self._resource.read_raw()
+        self._log.received(line)
+        self._check_deadline()
+        return line.decode("latin-1").strip()
+
+    def _read_bytes(self, count: int) -> bytes:
+        parts = []
+        while count:
+            self._check_deadline()
+            size = min(count, _CHUNK_BYTES)
+            self._resource.timeout = 1000 * self._allowed_s(size)
+            parts.append(self._resource.read_bytes(size, chunk_size=size))
+            self._log.received(parts[-1])
+            count -= size
+        return b"".join(parts)
+
+    def _check_deadline(self) -> None:
+        if time.monotonic() > self._guard.deadline_s:
+            raise TimeoutError("no whole reply in time")
+
+    def _allowed_s(self, size: int) -> float:
+        return self._settings.timeout_s + size / _SLOWEST_BYTES_PER_S
 
     @contextmanager
-    def _explaining(self, command: str) -> Iterator[None]:
+    def _exchange(self, command: str, size: int = 0) -> Iterator[None]:
+        if self._resource is None:
+            self._open()
         try:
-            yield
-        except (pyvisa.Error, OSError, ValueError) as error:
-            raise self._failure(f"{command!r:.60} failed", error) from error
+            with self._guard.within(self._allowed_s(size)):
+                yield
+        except BaseException as error:
+            # Even after a signal: a reply is on its way, and would answer the next query.
+            self._guard.cut()
+            self.close()
+            if isinstance(error, Exception):  # each back end and transport has its own kinds
+                raise self._failure(f"{command!r:.60} failed", error) from error
+            raise
 
     def _failure(self, what: str, error: Exception) -> InstrumentError:
+        self._log.note(f"! {what}: {error}")
         return InstrumentError(
             f"{self.address}: {what}: {error}; check the address, the cable and the power"
         )

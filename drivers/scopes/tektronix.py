@@ -1,27 +1,20 @@
-"""The Tektronix DPO5000B, taking each shot as one FastFrame frame."""
+"""Tektronix DPO5000/7000, MSO 4/5/6 and MDO3000/DPO4000 oscilloscopes."""
 
-import math
-from typing import Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
-from ...models.signal.timebase import TimeBase
 from ..instrument import InstrumentError, wait_until
-from ..links.visa import VisaLink, VisaSettings
-from .role import Capture, Frames, Trigger
+from ..links import readback
+from ..links.visa import VisaLink
+from .role import Capture, Frames
+from .tektronix_families import DPO, FAMILIES, Family, family_of
+from .tektronix_setup import Setup, TektronixSettings
+from .tektronix_transfer import Transfer
 
-_DIVISIONS_EACH_WAY = 5
-_SHORTEST_RECORD = 1000
-# 8-bit samples fill the high byte, so this is the highest code that every mode can reach.
-_RAIL_CODE = 127 * 256
-_ERROR_BITS = 4 | 8 | 16 | 32
-# Asked one by one, because the order of the fields in the whole preamble differs by model.
-_PREAMBLE = ":WFMO:NR_P?;XIN?;XZE?;PT_O?;YMU?;YOF?;YZE?"
-
-
-class TektronixSettings(VisaSettings):
-    termination_ohm: Literal[50, 1_000_000] = 1_000_000
-    coupling: Literal["AC", "DC"] = "DC"
+# ARMED is not among them: the scope is then still filling its memory, and ignores triggers.
+_READY = ("1", "REA", "TRIG")
 
 
 class TektronixScope:
@@ -30,155 +23,192 @@ class TektronixScope:
     def __init__(self, settings: TektronixSettings) -> None:
         self._settings = settings
         self._link = VisaLink(settings)
-        self._capture: Capture | None = None
-        self._window_is_set = False
+        self.identity = self._link.identity
         try:
-            self.identity = self._link.query("*IDN?")
-            if not self.identity.upper().startswith("TEKTRONIX,"):
-                raise InstrumentError(
-                    f"{settings.address} is {self.identity!r}, not a Tektronix scope"
-                )
-            # *RST leaves these alone, and the last user may have changed them.
-            self._link.write("*CLS;:HEAD OFF;:VERB ON")
+            self._family = self._choose_family()
         except InstrumentError:
             self.close()
             raise
+        self._averaging = settings.averaging or (
+            "fastframe" if self._family.fastframe else "single"
+        )
+        self._setup = Setup(self._link, self._family, settings)
+        self._capture: Capture | None = None
+        self._transfer: Transfer | None = None
+        self._shots: dict[int, list[Frames]] = {}
+        self._means: dict[int, list[tuple[Frames, int]]] = {}
+        self._per_sequence = 1
+        self._finished = False
+        """The last sequence stays in the scope until it is fetched."""
 
     def configure(self, capture: Capture) -> None:
-        before = self._capture
-        if capture == before:
+        if capture == self._capture:
             return
-        commands = [":ACQ:STATE STOP"]
-        if before is None:
-            commands += [":ACQ:MOD SAM;STOPA SEQ", ":DAT:ENC SRI", ":WFMO:BYT_N 2"]
-        if before is None or capture.trigger != before.trigger:
-            commands += _trigger_commands(capture.trigger)
-        if before is None or capture.time != before.time:
-            commands += _horizontal_commands(capture.time)
-            self._window_is_set = False
-        for number, range_v in capture.range_v.items():
-            commands += self._vertical_commands(number, range_v)
-        commands += _frame_commands(capture.frames)
-
-        self._capture = None
-        (status,) = self._link.query_numbers(";".join([*commands, "*ESR?"]))
-        if int(status) & _ERROR_BITS:
-            events = self._link.query(":ALLEV?")
-            raise InstrumentError(f"{self._link.address}: the scope refused a setting: {events}")
+        with self._forgetting_on_failure():
+            if self._capture is None:
+                self._take_over(capture)
+            self._setup.basics(capture.trigger)
+            self._setup.horizontal(capture.time)
+            self._setup.vertical(capture)
+        if self._transfer is None or self._transfer.wanted != capture.time:
+            self._transfer = Transfer(self._link, self._family, capture.time, self._setup.rate_hz)
         self._capture = capture
 
     def arm(self) -> None:
-        self._link.write(":ACQ:STATE RUN")
-        # A free-running source can finish the sequence before the scope is seen to be ready.
-        wait_until(
-            lambda: self._link.query_numbers(":TRIG:A:READY?;:ACQ:STATE?") != [0, 1],
-            self._settings.timeout_s,
-            f"{self._link.address}: the scope did not become ready",
-        )
+        capture, _ = self._configured
+        self._shots = {number: [] for number in capture.range_v}
+        self._means = {number: [] for number in capture.range_v}
+        with self._forgetting_on_failure():
+            self._finished = False
+            self._per_sequence = self._setup.frames(
+                capture.frames if self._averaging == "fastframe" else 1
+            )
+            self._run()
 
     def wait(self, timeout_s: float) -> None:
-        wait_until(
-            lambda: self._link.query_numbers(":ACQ:STATE?") == [0],
-            timeout_s,
-            f"{self._link.address}: no trigger; check the sync cable and acquisition.trigger",
-        )
-        frames = self._configured.frames
-        # Stopped by hand, a scope also reads as done, and would serve an old record.
-        (taken,) = self._link.query_numbers(":ACQ:NUMFRAMESACQ?" if frames > 1 else ":ACQ:NUMAC?")
-        if taken < frames:
-            raise InstrumentError(
-                f"{self._link.address}: the scope stopped after {taken:.0f} of {frames} shots"
-            )
+        capture, _ = self._configured
+        to_average = capture.frames - capture.opening if self._averaging == "scope" else 0
+        # Up to three shots are no more work one by one.
+        singles = capture.opening + 1 if to_average > 3 else capture.frames
+        with self._forgetting_on_failure():
+            for _ in range(self._per_sequence, singles, self._per_sequence):
+                self._keep_shots(timeout_s)
+                self._run()
+            if singles < capture.frames:
+                self._keep_shots(timeout_s)
+                self._keep_means(to_average, timeout_s)
+                self._setup.frames(1)
+                self._run()
+            self._finish(self._per_sequence, timeout_s)
+        self._finished = True
 
     def fetch(self, scope_input: int) -> Frames:
-        source = f":DAT:SOU CH{scope_input};"
-        if not self._window_is_set:
-            self._select_window(source)
-        preamble = self._link.query_numbers(source + _PREAMBLE)
-        time = self._time_base(preamble)
-        volts_per_code, zero_code, zero_v = preamble[4:]
-        frames = self._configured.frames
-        block = self._link.query_blocks(":CURV?", 2 * frames * time.samples)
-
-        def to_volts(codes: np.ndarray) -> np.ndarray:
-            return (codes.astype(np.float32) - zero_code) * volts_per_code + zero_v
-
-        low_v, high_v = sorted(to_volts(np.array([-_RAIL_CODE, _RAIL_CODE])).tolist())
-        volts = to_volts(np.frombuffer(block, "<i2").reshape(frames, -1))
-        return Frames(volts, time, (low_v, high_v))
+        capture, transfer = self._configured
+        if not self._finished:
+            raise InstrumentError(f"{self._link.address}: the last acquisition did not finish")
+        with self._forgetting_on_failure():
+            shots = [*self._shots[scope_input], transfer.fetch(scope_input, self._per_sequence)]
+            if means := self._means[scope_input]:
+                return _with_mean(self._joined([*shots, *(it for it, _ in means)]), means)
+            return self._joined(shots, capture.frames)
 
     def close(self) -> None:
         self._link.close()
 
     @property
-    def _configured(self) -> Capture:
-        if self._capture is None:
-            raise RuntimeError("configure the scope first")
-        return self._capture
+    def _configured(self) -> tuple[Capture, Transfer]:
+        if self._capture is None or self._transfer is None:
+            raise InstrumentError(f"{self._link.address}: the scope must be configured first")
+        return self._capture, self._transfer
 
-    def _select_window(self, source: str) -> None:
-        """Only after an acquisition can the preamble be trusted to describe the new record."""
-        whole = f"{source}:DAT:STAR 1;STOP 1E10;{_PREAMBLE}"
-        record, wanted = self._time_base(self._link.query_numbers(whole)), self._configured.time
-        first = round((wanted.t0_s - record.t0_s) * record.sample_rate_hz)
-        count = round(wanted.samples * record.sample_rate_hz / wanted.sample_rate_hz)
-        if first < 0 or first + count > record.samples:
-            raise InstrumentError(
-                f"{self._link.address}: the scope records from {record.t0_s:.4g} to "
-                f"{record.end_s:.4g} s, but {wanted.t0_s:.4g} to {wanted.end_s:.4g} s is needed"
-            )
-        self._link.write(f":DAT:STAR {first + 1};STOP {first + count}")
-        self._window_is_set = True
-
-    def _time_base(self, preamble: list[float]) -> TimeBase:
-        samples, interval_s, zero_s, zero_index = preamble[:4]
-        if not (samples >= 1 and interval_s > 0):
-            raise InstrumentError(f"{self._link.address}: the scope holds no record")
-        rate_hz, wanted_hz = 1 / interval_s, self._configured.time.sample_rate_hz
-        # The interval is printed to five or so digits.
-        rate_hz = wanted_hz if math.isclose(rate_hz, wanted_hz, rel_tol=5e-5) else rate_hz
-        return TimeBase(
-            sample_rate_hz=rate_hz, samples=int(samples), t0_s=zero_s - zero_index / rate_hz
-        )
-
-    def _vertical_commands(self, number: int, range_v: float) -> list[str]:
+    def _choose_family(self) -> Family:
         settings = self._settings
-        return [
-            f":SEL:CH{number} ON",
-            f":CH{number}:TER {settings.termination_ohm};COUP {settings.coupling};POS 0;OFFS 0",
-            f":CH{number}:SCA {range_v / _DIVISIONS_EACH_WAY:.4G}",
-        ]
+        family = FAMILIES[settings.family] if settings.family else family_of(self.identity)
+        if family is None:
+            raise InstrumentError(
+                f"{settings.address} is {self.identity!r}, which is not a known Tektronix scope; "
+                f"check the address, or set `family` to one of: {', '.join(FAMILIES)}"
+            )
+        if settings.averaging == "fastframe" and not family.fastframe:
+            raise InstrumentError(
+                f"{settings.address} has no FastFrame; set `averaging` to single or scope"
+            )
+        return family
+
+    def _take_over(self, capture: Capture) -> None:
+        # *RST would leave the first two alone, and the last user may have changed them.
+        running = ":HEAD OFF;:VERB ON;*CLS;:ACQ:STATE?;STATE STOP"
+        if self._link.query_numbers(running) == [1] and self._family is DPO:
+            # Straight from free-running, FastFrame can take too few frames.
+            self._setup.basics(capture.trigger)
+            self._setup.frames(1)
+            self._run()
+            self._link.write(":TRIG FORC")
+            self._finish(1, self._settings.timeout_s)
+
+    def _run(self) -> None:
+        """Starts a sequence, and returns once a trigger will be accepted."""
+        link, watched = self._link, self._setup.watched()
+        states = f":{self._family.ready};:ACQ:STATE?"
+        *replies, ready, running = link.query_fields(
+            f"{readback.queries(watched)};:ACQ:STATE RUN;{states}"
+        )
+        readback.confirm(link, watched, replies)
+        if not _past_arming(ready, running):
+            wait_until(
+                lambda: _past_arming(*link.query_fields(states)),
+                self._settings.timeout_s,
+                f"{link.address}: the scope did not become ready",
+            )
+
+    def _finish(self, triggers: int, timeout_s: float) -> int:
+        """Polls, since *OPC? would block the link. Returns how many triggers the sequence took."""
+        counter = "NUMFRAMESACQ?" if triggers > 1 else "NUMAC?"
+        states = [1.0, 0.0]
+
+        def stopped() -> bool:
+            states[:] = self._link.query_numbers(f":ACQ:STATE?;{counter}")
+            return states[0] == 0
+
+        wait_until(
+            stopped,
+            timeout_s,
+            f"{self._link.address}: no trigger; check the sync cable and acquisition.trigger",
+        )
+        # Stopped by hand, a scope also reads as done, and would serve an old record.
+        if states[1] < triggers:
+            raise InstrumentError(
+                f"{self._link.address}: the scope stopped after {states[1]:.0f} of {triggers} shots"
+            )
+        return int(states[1])
+
+    def _keep_shots(self, timeout_s: float) -> None:
+        self._finish(self._per_sequence, timeout_s)
+        for number, kept in self._shots.items():
+            kept.append(self._configured[1].fetch(number, self._per_sequence))
+
+    def _keep_means(self, shots: int, timeout_s: float) -> None:
+        """A scope may round or cap the count, so its averages are gathered until they suffice."""
+        self._setup.average(shots)
+        while shots > 0:
+            self._run()
+            taken = self._finish(1, timeout_s)
+            for number, kept in self._means.items():
+                kept.append((self._configured[1].fetch(number, 1), taken))
+            shots -= taken
+
+    def _joined(self, parts: list[Frames], count: int | None = None) -> Frames:
+        first = parts[0]
+        if len(parts) == 1:
+            return first
+        if any(
+            (it.rails_v, it.time.samples) != (first.rails_v, first.time.samples) for it in parts
+        ):
+            raise InstrumentError(f"{self._link.address}: a setting changed between two shots")
+        late_s = [it.time.t0_s - first.time.t0_s + it.each_late_s for it in parts]
+        volts = np.concatenate([it.volts for it in parts])
+        return Frames(volts[:count], first.time, first.rails_v, np.concatenate(late_s)[:count])
+
+    @contextmanager
+    def _forgetting_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self._capture = self._transfer = None
+            self._setup.forget()
+            raise
 
 
-def _trigger_commands(trigger: Trigger) -> list[str]:
-    level = "AUXL" if trigger.source == "AUX" else f"A:LEV:{trigger.source}"
-    slope = "RIS" if trigger.slope == "rising" else "FALL"
-    return [
-        ":TRIG:A:TYP EDGE;MOD NORM",
-        f":TRIG:A:EDGE:SOU {trigger.source};SLO {slope}",
-        f":TRIG:{level} {trigger.level_v:G}",
-    ]
+def _past_arming(ready: str, running: str) -> bool:
+    # A free-running source can finish the sequence before the scope is seen to be ready.
+    return ready.startswith(_READY) or running == "0"
 
 
-def _horizontal_commands(time: TimeBase) -> list[str]:
-    """A record that holds the trigger and `time`, with room for the scope's rounding."""
-    before = max(-time.t0_s, 0) * time.sample_rate_hz
-    after = max(time.end_s, 0) * time.sample_rate_hz
-    length = max(math.ceil(1.03 * (before + after)), _SHORTEST_RECORD)
-    return [
-        ":HOR:FAST:STATE OFF",
-        ":HOR:MODE MAN",
-        ":HOR:MAI:DEL:MOD OFF",
-        f":HOR:MODE:SAMPLER {time.sample_rate_hz:.10G}",
-        f":HOR:MODE:RECO {length}",
-        f":HOR:POS {math.ceil(100 * before / length) + 1}",
-    ]
-
-
-def _frame_commands(frames: int) -> list[str]:
-    if frames == 1:
-        return [":HOR:FAST:STATE OFF"]
-    return [
-        f":HOR:FAST:COUN {frames};SUMF NON;SEQ FIR;STATE ON",
-        f":DAT:FRAMESTAR 1;FRAMESTOP {frames}",
-    ]
+def _with_mean(frames: Frames, means: list[tuple[Frames, int]]) -> Frames:
+    """Puts one frame in the place of the last few, which are the scope's averages."""
+    counts, first = [count for _, count in means], -len(means)
+    volts, late_s = (
+        np.concatenate([rows[:first], [np.average(rows[first:], 0, counts)]], dtype=rows.dtype)
+        for rows in (frames.volts, frames.each_late_s)
+    )
+    return Frames(volts, frames.time, frames.rails_v, late_s, sum(counts))

@@ -8,10 +8,10 @@ import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from ...models.schema import Floats, Point
 from ...models.signal.timebase import TimeBase
@@ -33,6 +33,16 @@ class BenchSettings(ShotNoise):
     """What goes wrong: names, or names with how often they strike."""
     quirks: tuple[str, ...] = ()
     """Where an instrument's behaviour is not known, each of these names picks the other guess."""
+    scope_family: Literal["dpo5000", "mso456", "mdo3000"] = "dpo5000"
+    """Which Tektronix command set the simulated scope has."""
+    generator_model: str = Field("AFG3052C", pattern=r"^AFG3(\d\d[12]C|1\d\d[12])$")
+    """Which AFG3000C or AFG31000 is simulated. Its last digit is its number of channels."""
+    generator_load_ohm: PositiveFloat | None = None
+    """What the generator really drives. The default is a high impedance."""
+    pickup_db: float | None = Field(60.0, le=120)
+    """How far the transmit burst or the Q-switch's pickup stands above the largest echo."""
+    launch_delay_s: float | None = None
+    """The true delay from sync to launch. The default is `acquisition.trigger.delay_s`."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +52,24 @@ class Output:
     codes: bytes
     repetition_hz: float
     peak_to_peak_v: float
+    offset_v: float = 0.0
+    limits_v: tuple[float, float] = (-math.inf, math.inf)
+    delay_s: float = 0.0
+    repeats: float = 1
+    turned: float = 0.0
+    """The share of the record that a phase setting has moved from its start to its end."""
+
+    @property
+    def end_s(self) -> float:
+        return self.delay_s + self.repeats / self.repetition_hz
 
     def volts(self, time_s: Floats) -> Floats:
         """`time_s` counts from the trigger."""
         shape = ((np.frombuffer(self.codes, ">u2") & 0x3FFF) / 8191 - 1) / 2
-        played_s = np.arange(len(shape)) / (len(shape) * self.repetition_hz)
-        return np.asarray(self.peak_to_peak_v * np.interp(time_s, played_s, shape, 0, 0))
+        plays = (time_s - self.delay_s) * self.repetition_hz
+        played = np.interp((plays + self.turned) % 1, np.arange(len(shape)) / len(shape), shape)
+        burst = self.peak_to_peak_v * played * ((plays >= 0) & (plays < self.repeats))
+        return np.asarray(np.clip(self.offset_v + burst, *self.limits_v))
 
 
 @dataclass(frozen=True)
@@ -64,9 +86,13 @@ class Shot:
     scene: Scene
     strength: float
     """1 for a full shot, 0 for a sync pulse with nothing behind it."""
+    volley: int = 0
+    """Each FastFrame sequence is a new one. Shots taken one at a time share theirs."""
 
 
 class Specimen(Protocol):
+    """It may also have a `temperature_c`, for the thermometer to read."""
+
     def trace(self, scene: Scene, scope_input: int, time: TimeBase) -> Floats:
         """Noiseless volts for a full shot. `time` counts from the launch."""
 
@@ -74,19 +100,6 @@ class Specimen(Protocol):
 class Signals(Protocol):
     def volts(self, shots: list[Shot], scope_input: int, time: TimeBase) -> Floats:
         """What arrives at a scope input, as (shot, sample). `time` counts from the trigger."""
-
-
-class NoisySpecimen:
-    def __init__(self, specimen: Specimen, settings: BenchSettings, launch_delay_s: float) -> None:
-        self._specimen, self._noise, self._launch_delay_s = specimen, settings, launch_delay_s
-        self._rng = np.random.default_rng([settings.seed, 1])
-
-    def volts(self, shots: list[Shot], scope_input: int, time: TimeBase) -> Floats:
-        time = time.shifted(-self._launch_delay_s)
-        scenes = dict.fromkeys(shot.scene for shot in shots)
-        traces = {scene: self._specimen.trace(scene, scope_input, time) for scene in scenes}
-        clean = np.array([shot.strength * traces[shot.scene] for shot in shots], np.float32)
-        return self._noise.shots(clean, time.sample_rate_hz, self._rng)
 
 
 class Listener(Protocol):
@@ -121,6 +134,10 @@ class Bench:
         """Of a source that runs by itself."""
         self.beam: Callable[[float], float] = lambda time_s: 1.0
         """The share of the source that gets through at a given time."""
+        self.coupling: Callable[[float], float] = lambda time_s: 1.0
+        """The share of the wave that the probe picks up at a given time."""
+        self.temperature_c: Callable[[], float] = lambda: 20.0
+        self.volley = 0
         self.moves_with_beam_on = 0
         self._caught_up_s = 0.0
 
@@ -147,7 +164,8 @@ class Bench:
     def shot_at(self, time_s: float) -> Shot:
         positions_mm = tuple((name, it.position_mm(time_s)) for name, it in self.carriers.items())
         strength = 0.0 if self.faults.strikes("beam_blocked") else self.beam(time_s)
-        return Shot(Scene(positions_mm, self.route, self.drive), strength)
+        scene = Scene(positions_mm, self.route, self.drive)
+        return Shot(scene, strength * self.coupling(time_s), self.volley)
 
     def audit_beam(self, opening: bool = False) -> None:
         """Called as a move starts or a shutter opens: the two must never overlap."""

@@ -1,11 +1,12 @@
 """What an oscilloscope does, apart from how it is told to."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...models.schema import Floats
 from ...models.signal.timebase import TimeBase
 from ...models.specimens.noise import digitise
 from .bench import SYNC_PULSE_V, Bench, Shot
@@ -19,6 +20,7 @@ class Vertical:
     volts_per_division: float
     position_divisions: float = 0.0
     offset_v: float = 0.0
+    grounded: bool = False
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,16 @@ class Sequence:
 
     time: TimeBase
     verticals: dict[int, Vertical]
-    frames: int
+    triggers: int
     trigger_source: str
     trigger_level_v: float
     blind_s: float
     bits: int = 8
+    averaging: bool = False
+    """Whether the triggers make one frame, and not one each."""
+    rail_divisions: float | None = None
+    """Where it clips, if that is short of the last code."""
+    phase_varies: bool = False
 
 
 @dataclass
@@ -39,6 +46,15 @@ class Record:
     sequence: Sequence
     shots: list[Shot] = field(default_factory=list)
     codes: dict[tuple[int, int, int], NDArray[np.int16]] = field(default_factory=dict)
+    late_samples: list[float] = field(default_factory=list)
+
+    @property
+    def frames(self) -> int:
+        return 1 if self.sequence.averaging else len(self.shots)
+
+    def late_by(self, frame: int) -> float:
+        """In samples. A scope lines its shots up as it averages them."""
+        return self.late_samples[frame] if self.late_samples else 0.0
 
 
 class Digitiser:
@@ -49,24 +65,33 @@ class Digitiser:
         self.held: Record | None = None
         """The last record that got a trigger. A stopped scope serves it again and again."""
         self.triggers = 0
+        self.earlier_interval_s = 4e-10
+        """Between samples, before the last change of rate."""
         self._ready_s = 0.0
+        self._slow_to_show = False
 
     def run(self, sequence: Sequence) -> None:
+        if self.held and self.held.sequence.time.sample_rate_hz != sequence.time.sample_rate_hz:
+            self.earlier_interval_s = 1 / self.held.sequence.time.sample_rate_hz
         self.running, self.triggers = Record(sequence), 0
+        self._bench.volley += sequence.triggers > 1 and not sequence.averaging
+        self._slow_to_show = sequence.blind_s > 1
         self._ready_s = self._bench.clock.now_s() + sequence.blind_s
 
     def stop(self) -> None:
         self.running = None
 
     def poll_ready(self) -> bool:
-        if self.running:
+        # A long wait takes more than one poll, even on an instant clock.
+        if self.running and not self._slow_to_show:
             self._bench.skip_to(self._ready_s)
+        self._slow_to_show = False
         return bool(self.running) and self._bench.clock.now_s() >= self._ready_s
 
     def poll_running(self) -> bool:
         if self.running and math.isfinite(self.accepts_trigger_from_s()):
             from_s = max(self._bench.clock.now_s(), self._ready_s)
-            missing = self.running.sequence.frames - self.triggers
+            missing = self.running.sequence.triggers - self.triggers
             self._bench.skip_to(self._bench.pulse_after_s(from_s, missing))
         return self.running is not None
 
@@ -83,18 +108,41 @@ class Digitiser:
             self.held = self.running
             self.held.shots.append(shot)
             self.triggers += 1
-            if self.triggers == self.held.sequence.frames:
+            if self.held.sequence.phase_varies and not self.held.sequence.averaging:
+                self.held.late_samples.append(self._bench.rng.uniform(-0.25, 0.75))
+            self.held.codes.clear()
+            if self.triggers == self.held.sequence.triggers:
                 self.stop()
+
+    def force(self) -> None:
+        now_s = self._bench.clock.now_s()
+        if now_s >= self._ready_s:
+            self.trigger(replace(self._bench.shot_at(now_s), strength=0))
 
     def codes(self, record: Record, scope_input: int, first: int, count: int) -> NDArray[np.int16]:
         """Left-aligned 16-bit codes, as (frame, sample). Only what is asked for is computed."""
         key = (scope_input, first, count)
-        if key not in record.codes or len(record.codes[key]) != len(record.shots):
+        if key not in record.codes:
             sequence = record.sequence
             time, vertical = sequence.time, sequence.verticals[scope_input]
             part = time.shifted(first / time.sample_rate_hz).model_copy(update={"samples": count})
             volts = self._bench.signals.volts(record.shots, scope_input, part)
+            volts = np.zeros_like(volts) if vertical.grounded else volts
+            if record.late_samples:
+                volts = np.array(list(map(_sampled_later, volts, record.late_samples)))
             divisions = (volts - vertical.offset_v) / vertical.volts_per_division
-            screen = (divisions + vertical.position_divisions) / FULL_SCALE_DIVISIONS
-            record.codes[key] = digitise(screen, sequence.bits) << (16 - sequence.bits)
+            divisions += vertical.position_divisions
+            if rail := sequence.rail_divisions:
+                divisions = np.clip(divisions, -rail, rail)
+            codes = digitise(divisions / FULL_SCALE_DIVISIONS, sequence.bits) << 16 - sequence.bits
+            # Each shot clips before it is averaged.
+            mean = sequence.averaging
+            record.codes[key] = codes.mean(0, keepdims=True).astype(np.int16) if mean else codes
         return record.codes[key]
+
+
+def _sampled_later(volts: Floats, samples: float) -> Floats:
+    """By the polynomial through the six nearest samples."""
+    nodes = range(-2, 4)
+    weights = [math.prod((samples - b) / (a - b) for b in nodes if b != a) for a in nodes]
+    return np.correlate(np.pad(volts, (2, 3), "reflect", reflect_type="odd"), weights)

@@ -9,10 +9,12 @@ from ...models.schema import Floats
 from ...models.signal.timebase import TimeBase
 from .bench import Bench, Shot
 from .digitiser import FULL_SCALE_DIVISIONS, Sequence, Vertical
-from .tektronix import INPUTS, SimulatedTektronix
+from .scpi import Knobs, number, whole
+from .tektronix import SimulatedTektronix
+from .tektronix_models import INPUTS, LENGTH, RATE
 
 # Keeps the recording's peak just off the rails, where it would count as clipped.
-_HEADROOM = 1.02
+_HEADROOM = 1.05
 
 
 class Player:
@@ -34,9 +36,15 @@ class Player:
 class PlayingScope(SimulatedTektronix):
     """Takes the recording's rate, length, time origin and range, whatever its knobs say."""
 
+    digits = 15
+
     def __init__(self, bench: Bench, player: Player) -> None:
         super().__init__(bench)
         self._player = player
+        self.free_running = False
+
+    def own_knobs(self) -> Knobs:
+        return super().own_knobs() | {RATE: (number, 1e6), LENGTH: (whole(1, 10**15), 1000)}
 
     def sequence(self) -> Sequence:
         time, peak_v = self._player.cue(self.bench.route[0])

@@ -14,14 +14,14 @@ class TcpPort:
     """Port 0 takes any free one."""
 
     def __init__(self, device: Device, port: int = 0) -> None:
-        self._device = device
+        self.device = device
         self._server = socket.create_server(("127.0.0.1", port))
         self._clients: set[socket.socket] = set()
-        port = self._server.getsockname()[1]
+        self.number = self._server.getsockname()[1]
         self.address = (
-            f"TCPIP::127.0.0.1::{port}::SOCKET"
+            f"TCPIP::127.0.0.1::{self.number}::SOCKET"
             if device.link == "visa"
-            else f"socket://127.0.0.1:{port}"
+            else f"socket://127.0.0.1:{self.number}"
         )
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -30,6 +30,18 @@ class TcpPort:
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
         self._server.close()
+
+    def converse(self, client: socket.socket) -> None:
+        pending, device = bytearray(), self.device
+        while not device.hanging_up:
+            wait_s = device.quiet_for_s()
+            if wait_s is not None and not _readable([client.fileno()], wait_s):
+                client.sendall(device.idle())
+            elif data := client.recv(1 << 16):
+                pending += data
+                client.sendall(device.receive(pending))
+            else:
+                return
 
     def _accept(self) -> None:
         with suppress(OSError):
@@ -40,20 +52,10 @@ class TcpPort:
                 threading.Thread(target=self._serve, args=(client,), daemon=True).start()
 
     def _serve(self, client: socket.socket) -> None:
-        pending = bytearray()
-        device = self._device
-        with device.bench.lock:
-            device.connected()
+        with self.device.bench.lock:
+            self.device.connected()
         with client, suppress(OSError):
-            while not device.hanging_up:
-                wait_s = device.quiet_for_s()
-                if wait_s is not None and not _readable([client.fileno()], wait_s):
-                    client.sendall(device.idle())
-                elif data := client.recv(1 << 16):
-                    pending += data
-                    client.sendall(device.receive(pending))
-                else:
-                    break
+            self.converse(client)
         self._clients.discard(client)
 
 

@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from .bench import Bench
 from .device import Device
 
 Reply = str | bytes | None
+# By header: the parser of a setting, and its first value.
+Knobs = dict[str, tuple[Callable[[str], Any], Any]]
 
 UNDEFINED_HEADER, WRONG_TYPE, ILLEGAL_VALUE = 113, 104, 224
 _POWER_ON, _COMMAND_ERROR, _EXECUTION_ERROR = 128, 32, 16
@@ -32,6 +35,26 @@ class ScpiDevice(Device):
         self.on("*ESR?", lambda _: self.read_status())
         self.on("*CLS", lambda _: self.clear_status())
         self.on("*WAI", lambda _: None)
+        self.on("*OPC?", lambda _: "1")
+        self.on("SYSTem:ERRor[:NEXT]?", self._next_error)
+        self.values: dict[str, Any] = {}
+        self._knobs: Knobs = {}
+        self.add_knobs({"*ESE": (whole(0, 255), 0)})
+
+    def add_knobs(self, knobs: Knobs, spellings: dict[str, str] | None = None) -> None:
+        """Gives each a command and a query, under its header or the one in `spellings`."""
+        self._knobs |= knobs
+        for name, (_, first) in knobs.items():
+            self.values[name] = first
+            header = (spellings or {}).get(name, name)
+            self.on(header, partial(self.set, name))
+            self.on(f"{header}?", partial(self._get, name))
+
+    def set(self, name: str, argument: str) -> None:
+        self.values[name] = self._knobs[name][0](argument)
+
+    def spell(self, value: object) -> str:
+        return str(value)
 
     def on(self, header: str, handler: Callable[..., Reply]) -> None:
         """`header` is as in a manual, with `#` for a number and `[:optional]` parts.
@@ -54,7 +77,7 @@ class ScpiDevice(Device):
                 reply = handler(argument.strip())
             except Refusal as refusal:
                 self.status |= _COMMAND_ERROR if refusal.code < 200 else _EXECUTION_ERROR
-                self.errors.append(refusal)
+                self.errors = [*self.errors[:63], refusal]
                 continue
             if reply is not None:
                 replies.append(self.heading(name))
@@ -73,6 +96,13 @@ class ScpiDevice(Device):
     def clear_status(self) -> None:
         self.status = 0
         self.errors.clear()
+
+    def _get(self, name: str, _: str) -> str:
+        return self.spell(self.values[name])
+
+    def _next_error(self, _: str) -> str:
+        error = self.errors.pop(0) if self.errors else None
+        return f'-{error.code},"{error.text}"' if error else '0,"No error"'
 
     def _resolve(self, header: str) -> tuple[str, Callable[..., Reply]]:
         if header not in self._resolved:

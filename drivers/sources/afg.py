@@ -1,20 +1,28 @@
 """Tektronix AFG3000C and AFG31000 generators, playing uploaded bursts from their own timer."""
 
-import numpy as np
-from pydantic import PositiveFloat
+import re
 
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from ...models.errors import BadInput
 from ...models.physics.tonebursts import Burst
 from ..instrument import InstrumentError
+from ..links import readback
+from ..links.readback import About, Named, Values
 from ..links.visa import VisaLink, VisaSettings
 
-_POINTS = 4000
+_MODEL = re.compile(r"TEKTRONIX, *AFG3(?:(\d\d)([12])C|1(\d\d)([12])),")
+_POINTS, _MOST_POINTS, _POINTS_PER_CYCLE = 4000, 131072, 32
 _MIDDLE_CODE = 8191
-_ERROR_BITS = 4 | 8 | 16 | 32
+_ERRORS = ":SYST:ERR?"
 
 
 class AfgSettings(VisaSettings):
     rate_hz: PositiveFloat = 50.0
     """Shots per second, at most."""
+    load_ohm: float | None = Field(None, ge=1, le=10_000)
+    """What each output drives. The default, a high impedance, can never give more than asked."""
 
 
 class AfgGenerator:
@@ -22,50 +30,145 @@ class AfgGenerator:
     opening_shots = 0
 
     def __init__(self, settings: AfgSettings) -> None:
-        self._shortest_period_s = self.period_s = 1 / settings.rate_hz
+        self._settings = settings
+        self.period_s = 1 / settings.rate_hz
         self._drive: tuple[Burst, ...] = ()
+        self._uploaded: dict[int, bytes] = {}
+        self._memories: dict[int, str] = {}
+        self._limits_v: dict[int, float] = {}
         self._link = VisaLink(settings)
+        self.identity = self._link.identity
         try:
-            self.identity = self._link.query("*IDN?")
-            self._link.write("*CLS")
+            if not (model := _MODEL.match(self.identity.upper())):
+                raise InstrumentError(
+                    f"{settings.address} is {self.identity!r}, not an AFG3000C or AFG31000; "
+                    "check the address"
+                )
+            self._is_31000 = model[3] is not None
+            self._channels = range(1, int(model[2] or model[4]) + 1)
             self.off()
         except InstrumentError:
             self.close()
             raise
 
     def load(self, drive: tuple[Burst, ...], quiet_s: float) -> None:
-        self.period_s = max(self._shortest_period_s, quiet_s)
+        if not 1 <= len(drive) <= len(self._channels):
+            raise BadInput(
+                f"{self._link.address}: the station drives {len(drive)} channels, and this "
+                f"generator has {len(self._channels)}; change the station or instruments.source"
+            )
+        # The channels share one record length, so their relative timing is all in the samples.
+        record_s = 1.05 * max(burst.end_s for burst in drive)
+        self.period_s = max(1 / self._settings.rate_hz, quiet_s, 1.1 * record_s)
         if drive == self._drive:
             return
         self._drive = ()
-        # The channels share one record length, so their relative timing is all in the samples.
-        record_s = float(f"{1.05 * max(burst.end_s for burst in drive):.3g}")
-        time_s = np.arange(_POINTS) * record_s / _POINTS
+        if not self._memories:
+            self._prepare()
+        records = {number: self._codes(number, it, record_s) for number, it in enumerate(drive, 1)}
+        # Last to first, since the second channel's record may pass through the first's memory.
+        for channel, codes in reversed(records.items()):
+            self._upload(channel, codes)
+        values: dict[str, str | float | About] = {}
         for channel, burst in enumerate(drive, 1):
-            codes = np.rint(_MIDDLE_CODE * (1 + burst.volts(time_s) / burst.amplitude_v))
-            self._link.write(f":DATA:DEF EMEM{channel},{_POINTS}")
-            self._link.write_block(f":DATA:DATA EMEM{channel},", codes.astype(">u2").tobytes())
-            self._send(
-                f":SOUR{channel}:FUNC:SHAP EMEM{channel};:SOUR{channel}:FREQ {1 / record_s:.10G};"
-                f":SOUR{channel}:VOLT:LEV:IMM:AMPL {2 * burst.amplitude_v:G};"
-                f":SOUR{channel}:BURS:MODE TRIG;NCYC 1;STAT ON"
-            )
+            span_v = 2 * burst.amplitude_v
+            values |= {
+                f"SOUR{channel}:FUNC:SHAP": self._memories[channel],
+                f"SOUR{channel}:FREQ": About(1 / record_s, 1e-6 / record_s),
+                f"SOUR{channel}:VOLT:LEV:IMM:AMPL": About(span_v, 0.005 * span_v + 1e-4),
+            }
+        readback.apply(self._link, values, _ERRORS)
         self._drive = drive
 
     def fire(self, shots: int) -> None:
-        outputs = "".join(f":OUTP{channel + 1}:STAT ON;" for channel in range(len(self._drive)))
-        self._send(f"{outputs}:TRIG:SEQ:TIM {self.period_s:G};SOUR TIM")
+        if not self._drive:
+            raise InstrumentError(f"{self._link.address}: no burst is loaded")
+        outputs = {f"OUTP{channel + 1}:STAT": True for channel in range(len(self._drive))}
+        timer = {"TRIG:SEQ:TIM": About(self.period_s, 0.005 * self.period_s)}
+        self._switch({**outputs, **timer, "TRIG:SEQ:SOUR": "TIM"})
 
     def off(self) -> None:
-        states = ":TRIG:SEQ:SOUR EXT;:OUTP1:STAT OFF;:OUTP2:STAT OFF;:OUTP1:STAT?;:OUTP2:STAT?"
-        if any(self._link.query_numbers(states)):
-            raise InstrumentError(f"{self._link.address}: AN OUTPUT IS STILL ON; switch it off")
+        # Left on its timer, it would burst the moment an output is switched on.
+        outputs = {f"OUTP{channel}:STAT": False for channel in self._channels}
+        try:
+            self._switch({**outputs, "TRIG:SEQ:SOUR": "EXT"})
+        except InstrumentError as error:
+            raise InstrumentError(f"AN OUTPUT MAY STILL BE ON; switch it off. {error}") from error
 
     def close(self) -> None:
         self._link.close()
 
-    def _send(self, commands: str) -> None:
-        (status,) = self._link.query_numbers(f"{commands};*ESR?")
-        if int(status) & _ERROR_BITS:
-            error = self._link.query(":SYST:ERR?")
-            raise InstrumentError(f"{self._link.address}: the generator refused a setting: {error}")
+    def _switch(self, values: Values) -> None:
+        """Sets and reads back in one round trip, as this is done for every path."""
+        replies = self._link.query_fields(f"{readback.commands(values)};{readback.queries(values)}")
+        readback.confirm(self._link, values, replies)
+
+    def _prepare(self) -> None:
+        """Undoes whatever was left that would change a burst, but keeps the voltage limits."""
+        link, load_ohm = self._link, self._settings.load_ohm
+        link.write("*CLS")
+        if len(self._channels) == 2:
+            readback.apply(link, {"SOUR1:FREQ:CONC": False, "SOUR1:VOLT:CONC": False}, _ERRORS)
+        for channel in self._channels:
+            source = f"SOUR{channel}"
+            values: Values = {
+                f"OUTP{channel}:IMP": load_ohm or Named("INF", 9.9e37),
+                f"OUTP{channel}:POL": "NORM",
+                f"{source}:VOLT:UNIT": "VPP",
+                f"{source}:VOLT:LEV:IMM:OFFS": 0,
+                # Neither noise nor DC, which have no phase and cannot burst.
+                f"{source}:FUNC:SHAP": "SIN",
+                f"{source}:PHAS:ADJ": 0,
+                f"{source}:BURS:MODE": "TRIG",
+                f"{source}:BURS:NCYC": 1,
+                f"{source}:BURS:TDEL": 0,
+                f"{source}:BURS:STAT": True,
+            }
+            readback.apply(link, values, _ERRORS)
+            low_v, high_v = link.query_numbers(f":{source}:VOLT:LIM:LOW?;HIGH?")
+            self._limits_v[channel] = min(-low_v, high_v)
+        self._memories = {1: "EMEM1" if self._is_31000 else "EMEM", 2: self._second_memory()}
+
+    def _second_memory(self) -> str:
+        if self._is_31000 or len(self._channels) == 1:
+            return "EMEM2"
+        # Some have one edit memory. Flash is then the only other place, so it is the last resort.
+        self._link.write(f":DATA:DEF EMEM2,{_POINTS}")
+        refused = int(self._link.query_numbers("*ESR?")[0]) & readback.ERROR_BITS
+        self._link.write("*CLS")
+        return "USER4" if refused else "EMEM2"
+
+    def _codes(self, channel: int, burst: Burst, record_s: float) -> bytes:
+        place = f"{self._link.address}: channel {channel}"
+        if burst.amplitude_v > self._limits_v[channel] * (1 + 1e-6):
+            raise BadInput(
+                f"{place} is limited to {self._limits_v[channel]:g} V, and the burst peaks at "
+                f"{burst.amplitude_v:g} V; lower the amplitude, or raise the generator's limit"
+            )
+        points = max(_POINTS, round(_POINTS_PER_CYCLE * burst.frequency_hz * record_s))
+        if points > _MOST_POINTS:
+            raise BadInput(f"{place} cannot hold so long a burst; use fewer cycles or less delay")
+        shape = burst.volts(np.arange(points) * record_s / points) / burst.amplitude_v
+        return bytes(np.rint(_MIDDLE_CODE * (1 + shape)).astype(">u2").tobytes())
+
+    def _upload(self, channel: int, codes: bytes) -> None:
+        # A sweep changes only the rate at which the same record is played.
+        if self._uploaded.get(channel) == codes:
+            return
+        link, memory = self._link, self._memories[channel]
+        editing = 1 if memory.startswith("USER") else channel
+        edited = self._memories[editing]
+        self._uploaded[channel] = self._uploaded[editing] = b""
+        link.write(f":DATA:DEF {edited},{len(codes) // 2}")
+        link.write_block(f":DATA:DATA {edited},", codes)
+        if link.query_blocks(f":DATA:DATA? {edited}", len(codes)) != codes:
+            raise InstrumentError(
+                f"{link.address}: {edited} does not hold what was sent: {link.query(_ERRORS)}"
+            )
+        if edited != memory:
+            link.write(f":DATA:COPY {memory},{edited}")
+            if int(link.query_numbers("*ESR?")[0]) & readback.ERROR_BITS:
+                raise InstrumentError(
+                    f"{link.address}: cannot fill {memory}: {link.query(_ERRORS)}"
+                )
+        self._uploaded[channel] = codes

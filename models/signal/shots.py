@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..schema import Band, Flags, Floats
+from ..schema import Band, Flags, Floats, Point
 from .filters import band_analytic, band_gain
 from .timebase import TimeBase
 
@@ -56,6 +56,44 @@ def average_shots(
     )
 
 
+def check_average(
+    mean: Floats,
+    count: int,
+    witnesses: Floats,
+    time: TimeBase,
+    window: slice,
+    band_hz: Band,
+    clipped: bool,
+) -> Average:
+    """A scope's own `mean` of `count` shots is good only if single shots beside it agree."""
+    rate_hz = time.sample_rate_hz
+    signal_to_noise = _signal_to_noise(mean[None, window], rate_hz, band_hz)
+    if clipped:
+        return Average(mean, 0, {"clipped": count}, signal_to_noise)
+    shape = mean[window] - mean[window].mean()
+    noise_v = np.sqrt(np.mean(np.var(witnesses[:, window] - shape, axis=1)))
+    # The mean's own noise is in no witness, and would make each look weak.
+    energy = shape @ shape - len(shape) * noise_v**2 / (count + 1)
+    scatter = noise_v * (4 * np.linalg.norm(shape) + 6 * np.sqrt(len(shape)) * noise_v / count)
+    off = np.abs(witnesses[:, window] @ shape - energy).max()
+    if off > max(_STRENGTH_TOLERANCE * energy, scatter):
+        return Average(mean, 0, {"outlier": count}, signal_to_noise)
+    return Average(mean, count, {}, signal_to_noise)
+
+
+def blank_overload(mean: Floats, shots: Floats, rails_v: Point, window: slice) -> Floats:
+    """Levels what clipped ahead of the window: a band filter would ring it into the window."""
+    early = shots[:, : window.start]
+    over = np.flatnonzero(((early <= rails_v[0]) | (early >= rails_v[1])).any(axis=0))
+    if not len(over):
+        return mean
+    # The flanks take a while to sink from the rails into the noise.
+    flank = over[-1] - over[0] + 2
+    blanked = mean.copy()
+    blanked[max(over[0] - flank, 0) : min(over[-1] + flank, window.start)] = mean[window].mean()
+    return blanked
+
+
 def flat_topped(shots: Floats) -> Flags:
     """Shots whose samples pile up at an extreme: clipped by a scope whose range is not known."""
     flags = np.zeros(len(shots), bool)
@@ -74,7 +112,10 @@ def _misfits(shots: Floats, opening: Flags) -> list[Rejection | None]:
     """Compares each shot with the others, through their inner products."""
     count = len(shots)
     if count < 3:
-        return [None] * count
+        # Too few for a majority, but a shutter can only have weakened a shot.
+        sizes = shots.std(axis=1)
+        cut = opening & (sizes < (1 - _STRENGTH_TOLERANCE) * sizes.max(initial=0))
+        return ["shutter_opening" if flag else None for flag in cut]
     centred = shots - shots.mean(axis=1, keepdims=True)
     products = (centred @ centred.T).astype(float)
     energy = np.diag(products)

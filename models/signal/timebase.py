@@ -24,6 +24,15 @@ class TimeBase(Schema):
     def shifted(self, by_s: float) -> "TimeBase":
         return self.model_copy(update={"t0_s": self.t0_s + by_s})
 
+    def covers(self, other: "TimeBase") -> bool:
+        """Whether it spans `other` to within a sample, at that rate or a higher one."""
+        slack_s = 1 / other.sample_rate_hz
+        return (
+            self.sample_rate_hz >= other.sample_rate_hz * (1 - 1e-9)
+            and self.t0_s < other.t0_s + slack_s
+            and self.end_s > other.end_s - slack_s
+        )
+
     def between(self, start_s: float, end_s: float) -> slice:
         """The samples from `start_s` up to `end_s`, as far as the record has them."""
         first, last = (

@@ -6,6 +6,8 @@ from pydantic import NonNegativeFloat
 
 from ..schema import Floats, Schema
 
+SPARK_S = 6e-6
+
 
 class ShotNoise(Schema):
     noise_v: NonNegativeFloat = 0.015
@@ -25,6 +27,11 @@ class ShotNoise(Schema):
         return np.asarray(
             energy * shifted + self.noise_v * rng.standard_normal(clean.shape, np.float32)
         )
+
+
+def spark(time_s: Floats) -> Floats:
+    """The ringing that a Q-switch induces in a cable: a peak of 1, and gone after `SPARK_S`."""
+    return np.asarray(np.exp(-15 * time_s / SPARK_S) * np.cos(2 * np.pi * 1.5e6 * time_s))
 
 
 def digitise(fraction_of_full_scale: Floats, bits: int) -> NDArray[np.int16]:

@@ -1,0 +1,83 @@
+"""Settings that count as made only once the instrument has said them back."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..instrument import InstrumentError
+from .visa import VisaLink
+
+_COMMAND_ERROR = 32
+ERROR_BITS = 4 | 8 | 16 | _COMMAND_ERROR
+
+
+@dataclass(frozen=True)
+class About:
+    """A number that the instrument may round by this much. By default, whatever it likes."""
+
+    value: float
+    tolerance: float = math.inf
+
+
+@dataclass(frozen=True)
+class Named:
+    """A word that the instrument says back as a number."""
+
+    word: str
+    value: float
+
+
+# By header. A word is given in its short form.
+Values = Mapping[str, bool | int | float | str | About | Named]
+
+
+def apply(link: VisaLink, values: Values, errors_query: str) -> dict[str, str]:
+    """Makes the settings in order, and returns what the instrument says they are."""
+    link.write(commands(values))
+    status = int(link.query_numbers("*ESR?")[0])
+    errors = link.query(errors_query) if status & ERROR_BITS else ""
+    # Rounding can raise the other bits, so there the values decide.
+    if status & _COMMAND_ERROR:
+        raise InstrumentError(f"{link.address}: a setting was refused: {errors}")
+    replies = link.query_fields(queries(values))
+    confirm(link, values, replies, errors)
+    return dict(zip(values, replies, strict=True))
+
+
+def commands(values: Values) -> str:
+    return ";".join(f":{header} {_spell(value)}" for header, value in values.items())
+
+
+def queries(values: Values) -> str:
+    return ";".join(f":{header}?" for header in values)
+
+
+def confirm(link: VisaLink, values: Values, replies: list[str], errors: str = "") -> None:
+    for (header, value), reply in zip(values.items(), replies, strict=True):
+        if not _agrees(value, reply.strip().upper()):
+            raise InstrumentError(
+                f"{link.address}: {header} is {reply:.40}, not {_spell(value)}; check that the "
+                f"model offers that, and that nobody is at its panel{errors and ': '}{errors}"
+            )
+
+
+def _spell(value: bool | float | str | About | Named) -> str:
+    match value:
+        case bool():
+            return "ON" if value else "OFF"
+        case str(word) | Named(word):
+            return word
+        case _:
+            return f"{value.value if isinstance(value, About) else value:.10G}"
+
+
+def _agrees(value: bool | float | str | About | Named, reply: str) -> bool:
+    if isinstance(value, str):
+        return reply.startswith(value)
+    try:
+        number = float({"ON": "1", "OFF": "0"}.get(reply, reply))
+    except ValueError:
+        return False
+    if isinstance(value, About):
+        return abs(number - value.value) <= value.tolerance
+    return math.isclose(number, value.value if isinstance(value, Named) else value, rel_tol=1e-4)

@@ -1,0 +1,53 @@
+"""What pyvisa-py's network sessions lack, done on the socket beneath them.
+
+Its writes have no timeout, and its reads have none while data trickles in.
+"""
+
+import math
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+
+class SocketGuard:
+    """Cuts the connection when an exchange overruns. Other back ends keep their own timeouts."""
+
+    def __init__(self, resource: Any, timeout_s: float) -> None:
+        self.deadline_s = math.inf
+        self._closed = threading.Event()
+        session: Any = getattr(resource.visalib, "sessions", {}).get(resource.session)
+        interface = getattr(session, "interface", None)
+        # Of a raw socket, VXI-11 and HiSLIP.
+        places = (interface, getattr(interface, "sock", None), getattr(interface, "_sync", None))
+        self._socket = next((it for it in places if isinstance(it, socket.socket)), None)
+        if self._socket is None:
+            return
+        # Without this a write followed by a query stalls for 40 ms.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if self._socket is interface:
+            session.max_recv_size = 1 << 18
+        threading.Thread(target=self._watch, args=(timeout_s / 4,), daemon=True).start()
+
+    @contextmanager
+    def within(self, duration_s: float) -> Iterator[None]:
+        self.deadline_s = time.monotonic() + duration_s
+        try:
+            yield
+        finally:
+            self.deadline_s = math.inf
+
+    def cut(self) -> None:
+        if self._socket is not None:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _watch(self, interval_s: float) -> None:
+        while not self._closed.wait(interval_s):
+            if time.monotonic() > self.deadline_s:
+                self.cut()
