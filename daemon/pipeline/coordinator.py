@@ -2,27 +2,32 @@
 
 import json
 import logging
+import math
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Self
+from typing import Self, get_args
 
 from ...drivers.simulated.device import SIMULATED
 from ...models.errors import ToneburstError
 from .. import kinds
 from ..acquisition.rig import turn_sources_off
+from ..acquisition.safety import halt_names
 from ..kinds.fixed_plan import FixedPlan
 from ..recordings.recording import Recording
-from ..records import Event, Provenance, Scan, Step
+from ..records import Event, Provenance, Scan, Source, Step, Waveform
 from ..station.schema import Instruments, Station
 from ..store.writer import Store
 from .hub import Hub
 from .messages import (
     Connect,
     Connected,
+    Measure,
+    Measured,
     Prepare,
     Prepared,
     RigSetup,
@@ -31,7 +36,7 @@ from .messages import (
     Simulated,
 )
 from .replay import Replay
-from .scan_run import Acquiring, ScanRun
+from .scan_run import Acquiring, ScanRun, patience_for
 
 _log = logging.getLogger(__name__)
 
@@ -47,10 +52,14 @@ class Readiness:
     analysis: Prepared
     rig: Connected
 
-    def provenance(self) -> Provenance:
+    @property
+    def source(self) -> Source:
         simulated = any(SIMULATED in identity for identity in self.rig.identities.values())
+        return "simulated" if simulated else "measured"
+
+    def provenance(self) -> Provenance:
         return Provenance(
-            source="simulated" if simulated else "measured",
+            source=self.source,
             station=self.station.for_the_record(),
             instruments=self.rig.identities,
             model_sha256=self.analysis.model_sha256,
@@ -58,41 +67,65 @@ class Readiness:
         )
 
 
-class Coordinator:
-    """The folder is not touched until there is something to store, so bad input leaves no trace."""
+class _AttendedHub(Hub):
+    def __init__(self, on_unclean_exit: Callable[[Role], None], attend: Callable[[], float]):
+        super().__init__(on_unclean_exit)
+        self._attend = attend
 
-    def __init__(self, folder: Path, on_event: Callable[[Event], None] = lambda _: None) -> None:
+    def poll(self, timeout_s: float = math.inf) -> None:
+        super().poll(min(timeout_s, self._attend()))
+
+
+class Coordinator:
+    """The folder is not touched until there is something to store, so bad input leaves no trace.
+
+    `attend` is called before every wait, outside any transaction, and says how soon it wants to be
+    called again. If it raises, `abandon_jobs` must follow, and the scan in hand stays open.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        on_event: Callable[[Event], None] = lambda _: None,
+        attend: Callable[[], float] = lambda: math.inf,
+    ) -> None:
         self._folder, self._on_event = folder, on_event
         self._resources = ExitStack()
-        self.hub = Hub(self._after_unclean_exit)
+        self.hub = _AttendedHub(self._after_unclean_exit, attend)
         self.hub.start("analysis", "acquisition")
         self._instruments: Instruments | None = None
         self._simulated: tuple[Simulate, Instruments] | None = None
         self._stop_reason: str | None = None
+        self._traced_shots: dict[str, int] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         with self._resources:
             self.hub.close()
 
     @cached_property
     def store(self) -> Store:
-        """Takes the folder's lock, and closes whatever scans a crash left open."""
-        store = self._resources.enter_context(closing(Store(self._folder, self._on_event)))
-        for scan in store.unfinished_scans():
-            if scan.state == "acquiring":
-                store.begin_closing(scan.id, "toneburst was stopped")
-            station = kinds.station_from(scan.provenance.station).for_analysis()
-            self._drive(ScanRun(store, self.hub, scan.id, station, None))
-        return store
+        """Takes the folder's lock."""
+        return self._resources.enter_context(closing(Store(self._folder, self._on_event)))
+
+    def close_unfinished(self, scan: Scan, because: str) -> None:
+        """Judges what an open scan has. One that was already closing needs no excuse."""
+        if scan.state == "acquiring":
+            self.store.begin_closing(scan.id, because)
+        station = kinds.station_from(scan.provenance.station).for_analysis()
+        self._drive(ScanRun(self.store, self.hub, scan.id, station, None))
 
     def check(
         self, station: Station, simulate: bool = False, plan: kinds.Plan | None = None
     ) -> Readiness:
         """Checks the model, the instruments and the travel. Moves nothing and fires nothing."""
         instruments = station.required_instruments()
+        self.hub.listen_for_halt(halt_names(station, simulate))
         if simulate:
             instruments = self._simulate(Simulate(station=json.dumps(station.for_the_record())))
         steps = (plan or kinds.plan_for(station)).next_steps(0, ())
@@ -100,7 +133,9 @@ class Coordinator:
             f"{station.file}, step {number}, path {step.targets[0].path}": step
             for number, step in enumerate(steps, 1)
         }
-        setup = RigSetup(instruments=instruments, acquisition=station.acquisition)
+        setup = RigSetup(
+            instruments=instruments, acquisition=station.acquisition, safety=station.safety
+        )
         return self._get_ready(station, setup, places)
 
     def scan(
@@ -128,6 +163,50 @@ class Coordinator:
             provenance = replayed.model_copy(update=kept)
             yield self._run(ready, series, provenance, plan, recorded.stopped_because)
 
+    def carry_on(
+        self, scan_id: int, ready: Readiness, plan: kinds.Plan, resumable: bool = False
+    ) -> Scan:
+        """Measures an open scan's uncommitted steps, and closes it.
+
+        If it is `resumable`, an instrument that goes away leaves it open.
+        """
+        self._traced_shots = {}
+        acquiring = Acquiring(
+            plan,
+            ready.rig_setup,
+            ready.rig.shot_period_s,
+            ready.analysis.calibration_waveforms,
+            resumable,
+        )
+        run = ScanRun(self.store, self.hub, scan_id, ready.station.for_analysis(), acquiring)
+        self._drive(run)
+        if run.failure:
+            raise ToneburstError(f"scan {scan_id} was aborted: {run.failure.explanation}")
+        self._raise_if_interrupted()
+        return self.store.scan(scan_id)
+
+    def trace(self, ready: Readiness, step: Step) -> tuple[Waveform, ...]:
+        """Measures one step as a scan would, and stores nothing.
+
+        For the limit on shots at one spot, all traces between two scans count as one scan.
+        """
+        job = Measure(setup=ready.rig_setup, steps={0: step}, shots_fired=self._traced_shots)
+        patience_s = patience_for([step], ready.rig.shot_period_s)
+        measured = self.hub.ask("acquisition", job, Measured, patience_s)
+        self._traced_shots |= measured.shots_fired
+        return measured.waveforms
+
+    def abandon_jobs(self) -> None:
+        """Ends the busy children, which turns the source off, and drops their replies."""
+        for role in get_args(Role):
+            if self.hub.busy(role):
+                self.hub.end(role)
+            self.hub.take(role)
+
+    def process_ids(self) -> dict[str, int]:
+        children = {role: pid for role in get_args(Role) if (pid := self.hub.pid(role))}
+        return {"coordinator": os.getpid(), **children}
+
     def interrupt(self, reason: str) -> None:
         """Ends the scan after the step in hand. Safe from any thread and from a signal handler."""
         self._stop_reason = reason
@@ -137,8 +216,7 @@ class Coordinator:
         prepare = Prepare(station=station.for_analysis(), steps=places)
         analysis = self.hub.ask("analysis", prepare, Prepared, _PATIENCE_S)
         self._instruments = setup.instruments
-        positions_mm = {place: it.positions_mm for place, it in places.items() if it.positions_mm}
-        connect = Connect(setup=setup.model_dump_json(), positions_mm=positions_mm)
+        connect = Connect(setup=setup.model_dump_json(), steps=places)
         rig = self.hub.ask("acquisition", connect, Connected, _PATIENCE_S)
         return Readiness(station, connect.setup, analysis, rig)
 
@@ -162,17 +240,11 @@ class Coordinator:
         incomplete_because: str | None = None,
     ) -> Scan:
         self._raise_if_interrupted()
+        for scan in self.store.unfinished_scans():
+            self.close_unfinished(scan, "toneburst was stopped")
         steps = plan.next_steps(0, ())
         scan_id = self.store.begin_scan(series, provenance, steps, incomplete_because)
-        acquiring = Acquiring(
-            plan, ready.rig_setup, ready.rig.shot_period_s, ready.analysis.calibration_waveforms
-        )
-        run = ScanRun(self.store, self.hub, scan_id, ready.station.for_analysis(), acquiring)
-        self._drive(run)
-        if run.failure:
-            raise ToneburstError(f"scan {scan_id} was aborted: {run.failure.explanation}")
-        self._raise_if_interrupted()
-        return self.store.scan(scan_id)
+        return self.carry_on(scan_id, ready, plan)
 
     def _drive(self, run: ScanRun) -> None:
         while True:

@@ -5,10 +5,11 @@ a worker can die at any moment and lose nothing, and a new run can pick up an ol
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..kinds import Plan
-from ..records import Conclusion, Findings
+from ..records import Conclusion, Findings, Step
 from ..store.writer import Store
 from .closing import close_scan
 from .hub import Hub
@@ -39,6 +40,12 @@ class Acquiring:
     rig_setup: str
     shot_period_s: float
     calibration_waveforms: int
+    resumable: bool
+
+
+def patience_for(steps: Iterable[Step], shot_period_s: float) -> float:
+    shooting_s = max(step.shots * max(shot_period_s, step.quiet_s) for step in steps)
+    return _MOVE_PATIENCE_S + _TAKES_PER_STEP * shooting_s
 
 
 class ScanRun:
@@ -55,6 +62,9 @@ class ScanRun:
         self._awaited_waveforms = acquiring.calibration_waveforms if acquiring else 0
         self._losses: Counter[Role] = Counter()
         self._analysis_failed = False
+        self._gone: Failed | None = None
+        counted_in, shots_fired = store.recall("shots_fired") or (None, {})
+        self._shots_fired: dict[str, int] = shots_fired if counted_in == scan_id else {}
 
     def stop(self, reason: str) -> None:
         """Measures no more. What was measured is still judged."""
@@ -69,6 +79,8 @@ class ScanRun:
             for role in ("acquisition", "analysis"):
                 for message in self._hub.take(role):
                     self._receive(role, message)
+        if self._gone:
+            self._gone.raise_()
         if not self.finished:
             self._feed_acquisition()
             self._feed_analysis()
@@ -78,6 +90,9 @@ class ScanRun:
             self._losses[role] = 0
             self._awaited_waveforms -= len(message.waveforms)
             self._store.add_waveforms(self.scan_id, message.step, message.waveforms)
+            if message.shots_fired:
+                self._shots_fired |= message.shots_fired
+                self._store.remember("shots_fired", (self.scan_id, self._shots_fired))
         elif isinstance(message, Judged):
             self._losses[role] = 0
             self._store.add_provisional_verdicts(self.scan_id, message.steps, message.verdicts)
@@ -85,7 +100,10 @@ class ScanRun:
             self._close(message.conclusion)
         elif isinstance(message, Failed):
             self._losses[role] += 1
-            if message.cause != "lost" or self._losses[role] > _RESTARTS:
+            resumable = self._acquiring and self._acquiring.resumable
+            if resumable and message.cause in ("unreachable", "halted"):
+                self._gone = message
+            elif message.cause != "lost" or self._losses[role] > _RESTARTS:
                 self.failure = self.failure or message
                 self._analysis_failed |= role == "analysis"
                 self.stop(message.explanation)
@@ -106,9 +124,9 @@ class ScanRun:
                 return
             store.add_steps(self.scan_id, more)
         steps = store.planned_steps(self.scan_id, _STEPS_PER_JOB)
-        shooting_s = max(step.shots for step in steps.values()) * acquiring.shot_period_s
-        patience_s = _MOVE_PATIENCE_S + _TAKES_PER_STEP * shooting_s
-        self._hub.submit("acquisition", Measure(setup=acquiring.rig_setup, steps=steps), patience_s)
+        patience_s = patience_for(steps.values(), acquiring.shot_period_s)
+        job = Measure(setup=acquiring.rig_setup, steps=steps, shots_fired=self._shots_fired)
+        self._hub.submit("acquisition", job, patience_s)
 
     def _feed_analysis(self) -> None:
         hub, store = self._hub, self._store

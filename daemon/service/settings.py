@@ -1,11 +1,146 @@
 """The station file's `campaigns` and `service` sections."""
 
-from ...models.schema import Schema
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, Field, PositiveFloat, SecretStr, model_validator
+
+from ...models.schema import Interval, Schema
+
+_CENTURY_S = 100 * 365 * 86400
+
+Port = Annotated[int, Field(ge=0, le=65535)]
+Seconds = Annotated[float, Field(gt=0, le=_CENTURY_S)]
+
+
+def _cron_line(line: str) -> str:
+    remedy = 'give minute, hour, day, month and weekday, such as "30 2 * * *"'
+    if len(line.split()) != 5:
+        raise ValueError(remedy)
+    try:
+        next(CronSim(line, datetime.now(UTC)))
+    except (CronSimError, StopIteration) as error:
+        raise ValueError(f"{str(error).lower() or 'it never comes'}; {remedy}") from None
+    return line
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"{name!r} is unknown; name one such as Europe/Oslo or UTC") from None
+    return name
+
+
+def _names_differ(named: "tuple[Alert, ...]") -> "tuple[Alert, ...]":
+    names = [it.name for it in named]
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two are named {name!r}; give each its own name")
+    return named
+
+
+class Region(Schema):
+    x_mm: Interval
+    """From left to right."""
+    y_mm: Interval
+    """From bottom to top."""
 
 
 class Campaign(Schema):
-    name: str
+    name: str = Field(min_length=1)
+    """Names it in the queue and in its scans."""
+    cron: Annotated[str, AfterValidator(_cron_line)] | None = None
+    """When it runs. With neither this nor `every_s`, it runs only when asked."""
+    time_zone: Annotated[str, AfterValidator(_time_zone)] | None = None
+    """Whose clock `cron` is read on, such as Europe/Oslo or UTC."""
+    every_s: Annotated[Seconds, Field(ge=1)] | None = None
+    """The interval between runs. The first is at once."""
+    paths: tuple[str, ...] = ()
+    """Only these paths. `*` stands for any text, as in E1-*."""
+    region: Region | None = None
+    """Only the paths that cross this rectangle."""
+    frequencies_hz: tuple[PositiveFloat, ...] = ()
+    """Only these of the station's frequencies."""
+    shots: int | None = Field(None, ge=1, le=10_000)
+    """How many shots are averaged, instead of `acquisition.shots`."""
+
+    @model_validator(mode="after")
+    def _has_one_timing(self) -> Self:
+        if self.cron and self.every_s:
+            raise ValueError("give `cron` or `every_s`, not both")
+        if bool(self.cron) != bool(self.time_zone):
+            raise ValueError("`cron` and `time_zone` go together; a zone is such as Europe/Oslo")
+        return self
+
+    @property
+    def partial(self) -> bool:
+        return bool(self.paths or self.region or self.frequencies_hz)
+
+
+class Destination(Schema):
+    url: SecretStr | None = None
+    """The address, with any password in it. It is never logged or stored."""
+    url_file: Path | None = None
+    """A file that holds the address instead, relative to the station file."""
+
+    @model_validator(mode="after")
+    def _has_one_address(self) -> Self:
+        if bool(self.url) == bool(self.url_file):
+            raise ValueError("give either `url` or `url_file`")
+        return self
+
+
+class Alert(Destination):
+    """An http(s) address is sent JSON. Any other is Apprise's, such as mailto:// or slack://."""
+
+    name: str = Field(min_length=1)
+    """Stands for the address in logs and in the status."""
+    about: tuple[Literal["damage", "equipment", "results"], ...] = ("damage", "equipment")
+    """Which alarms it hears of. `results` adds the outcome of every scan."""
+
+
+class Fleet(Destination):
+    """A NATS server with JetStream, such as nats://127.0.0.1:4222."""
+
+    heartbeat_s: Seconds = 30
+    """How often the station reports its state. After three missed, it is listed as silent."""
+
+
+class Storage(Schema):
+    alarm_below_mb: PositiveFloat = 2000
+    """With less free space than this, an equipment alarm is raised."""
+    stop_below_mb: PositiveFloat = 200
+    """With less free space than this, scans wait."""
+    keep_waveforms_days: float | None = Field(None, ge=1, le=36500)
+    """Older scans lose their waveforms, unless they are baselines or alarmed. Results stay."""
 
 
 class ServiceSettings(Schema):
-    pass
+    host: str = Field("127.0.0.1", min_length=1)
+    """The address to listen on. Off loopback, reading needs the token too."""
+    port: Port | None = None
+    """The HTTP port. The default is 8470, or any free one if that is taken."""
+    host_names: tuple[str, ...] = ()
+    """Further names that the service is reached by, as through a proxy. Reading needs the token."""
+    token_file: Path | None = None
+    """Holds a lasting token, relative to the station file. The default is new at each start."""
+    events_port: Port = 0
+    """The ZeroMQ event stream's port, always on loopback. 0 takes any free one."""
+    resume_within_s: Seconds = 900
+    """An interrupted scan carries on if its last path is younger than this, or else starts anew."""
+    retry_s: Seconds = 30
+    """The longest wait between tries of an instrument, an alert's address or the broker."""
+    overdue_after_s: Seconds = 3600
+    """A scheduled run that is still waiting this long after its time raises an alarm."""
+    stalled_after_s: Seconds = 3600
+    """A scan that stores nothing for this long stops feeding systemd's watchdog."""
+    storage: Storage = Storage()
+    """What happens as the disk fills."""
+    alerts: Annotated[tuple[Alert, ...], AfterValidator(_names_differ)] = ()
+    """Where alarms are sent."""
+    fleet: Fleet | None = None
+    """Where results, alarms and the station's state are forwarded."""

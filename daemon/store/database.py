@@ -3,17 +3,32 @@
 import sqlite3
 from pathlib import Path
 
-from ...models.errors import BadInput
+from ...models.errors import BadInput, ToneburstError
 
 FILE_NAME = "toneburst.sqlite"
 FORMAT_VERSION = 1
+
+# Written beside the database by a service, for as long as it holds the folder.
+ADDRESS_FILE, TOKEN_FILE = "service.json", "token"
+
+
+class StoreError(ToneburstError):
+    """The disk is full or failing. What was committed before is whole."""
 
 
 def open_for_reading(folder: Path) -> sqlite3.Connection:
     file = folder / FILE_NAME
     if not file.is_file():
         raise BadInput(f"{folder}: not a data folder, as it has no {FILE_NAME}; check the name")
-    connection = _connect(file, "ro")
+    try:
+        connection = _connect(file, "ro")
+    except BadInput:
+        # A reader needs an index file, which a full or read-only disk cannot take. With an empty
+        # log there is nothing to index, and the database file alone is the whole truth.
+        log = file.with_name(f"{FILE_NAME}-wal")
+        if log.exists() and log.stat().st_size:
+            raise
+        connection = _connect(file, "ro&immutable=1")
     _require_format(connection, file)
     return connection
 
@@ -28,7 +43,10 @@ def open_for_writing(folder: Path) -> sqlite3.Connection:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
     _require_format(connection, file)
-    connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;")
+    connection.executescript(
+        # The log grows while a long backup reads, and would otherwise never shrink again.
+        "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;"
+    )
     return connection
 
 
@@ -38,7 +56,9 @@ def _connect(file: Path, mode: str) -> sqlite3.Connection:
         connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA schema_version")
     except sqlite3.Error as error:
-        raise BadInput(f"{file}: {error}; check its permissions, or restore a backup") from None
+        raise BadInput(
+            f"{file}: {error}; check its permissions and free space, or restore a backup"
+        ) from None
     connection.row_factory = sqlite3.Row
     return connection
 

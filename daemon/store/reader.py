@@ -2,16 +2,20 @@
 
 import json
 import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 from ...models.errors import BadInput
 from ...models.signal.timebase import TimeBase
 from ..records import Event, Map, Quality, Scan, Step, Target, Verdict, Waveform
-from .database import open_for_reading
+from .database import StoreError, open_for_reading
+
+LARGEST_ID = 2**63 - 1
 
 StepState = Literal["planned", "measured", "judged"]
-VerdictStage = Literal["provisional", "final"]
+VerdictStage = Literal["provisional", "final", "operator"]
 
 
 class StoreReader:
@@ -22,14 +26,26 @@ class StoreReader:
     def close(self) -> None:
         self._db.close()
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Everything read within it is of one instant."""
+        with self._db:
+            self._db.execute("BEGIN")
+            yield
+
     def scans(self) -> list[Scan]:
         return self._scans("1")
+
+    def latest_scans(self, limit: int, before_id: int | None = None) -> list[Scan]:
+        """Newest first."""
+        latest = "SELECT id FROM scans WHERE id < ? ORDER BY id DESC LIMIT ?"
+        return self._scans(f"id IN ({latest})", before_id or LARGEST_ID, limit)[::-1]
 
     def unfinished_scans(self) -> list[Scan]:
         return self._scans("state IN ('acquiring', 'closing')")
 
     def scan(self, scan_id: int) -> Scan:
-        if not (found := self._scans("id = ?", scan_id)):
+        if not (0 < scan_id <= LARGEST_ID and (found := self._scans("id = ?", scan_id))):
             raise BadInput(f"{self.folder}: there is no scan {scan_id}")
         return found[0]
 
@@ -70,6 +86,14 @@ class StoreReader:
             for waveform_id, it in headers.items()
         }
 
+    def path_waveforms(self, scan_id: int, path: str) -> list[Waveform]:
+        return self._waveforms("scan = ? AND path = ?", scan_id, path)
+
+    def planned_paths(self, scan_id: int) -> dict[str, Target]:
+        """Every path of the plan so far, measured or not."""
+        rows = self.rows("SELECT step FROM steps WHERE scan = ? ORDER BY number", scan_id)
+        return {it.path: it for (step,) in rows for it in Step.model_validate_json(step).targets}
+
     def targets(self, scan_id: int) -> list[Target]:
         return [target for target, _, _ in self.headers(scan_id).values()]
 
@@ -77,10 +101,10 @@ class StoreReader:
         query = "SELECT verdict FROM verdicts WHERE scan = ? AND stage = ? ORDER BY id"
         return [Verdict.model_validate_json(text) for (text,) in self.rows(query, scan_id, stage)]
 
-    def worst_verdicts(self, scan_id: int) -> list[Verdict]:
-        """Each path once, with its worst final verdict."""
+    def worst_verdicts(self, scan_id: int, stage: VerdictStage = "final") -> list[Verdict]:
+        """Each path once, with its worst verdict."""
         worst: dict[str, Verdict] = {}
-        for verdict in self.verdicts(scan_id, "final"):
+        for verdict in self.verdicts(scan_id, stage):
             if verdict.severity > worst.setdefault(verdict.path, verdict).severity:
                 worst[verdict.path] = verdict
         return list(worst.values())
@@ -92,6 +116,20 @@ class StoreReader:
     def events(self, after_id: int = 0, limit: int = 1000) -> list[Event]:
         rows = self.rows("SELECT * FROM events WHERE id > ? ORDER BY id LIMIT ?", after_id, limit)
         return [Event(**_with_json(row, "data")) for row in rows]
+
+    def events_of(self, types: Sequence[str], after_id: int, limit: int = 100) -> list[Event]:
+        chosen = "type IN (SELECT value FROM json_each(?)) AND id > ?"
+        query = f"SELECT * FROM events INDEXED BY events_by_type WHERE {chosen} ORDER BY id LIMIT ?"
+        rows = self.rows(query, json.dumps(types), after_id, limit)
+        return [Event(**_with_json(row, "data")) for row in rows]
+
+    def last_event_id(self) -> int:
+        return int(self.rows("SELECT coalesce(max(id), 0) FROM events")[0][0])
+
+    def recall(self, key: str) -> Any:
+        """What `Store.remember` was given, or None."""
+        rows = self.rows("SELECT value FROM memory WHERE key = ?", key)
+        return json.loads(rows[0][0]) if rows else None
 
     def _scans(self, condition: str, *values: object) -> list[Scan]:
         rows = self.rows(f"SELECT * FROM scans WHERE {condition} ORDER BY id", *values)
@@ -112,7 +150,12 @@ class StoreReader:
 
     def rows(self, query: str, *values: object) -> list[sqlite3.Row]:
         """For the modules that keep tables of their own in the store."""
-        return self._db.execute(query, values).fetchall()
+        try:
+            return self._db.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_CORRUPT:
+                raise
+            raise StoreError(f"{self.folder}: {error}; restore a backup") from None
 
 
 def _with_json(row: sqlite3.Row, *columns: str) -> dict[str, Any]:

@@ -2,17 +2,19 @@
 
 import json
 import sqlite3
+import time
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ...models.errors import BadInput, ToneburstError
+from ...models.errors import BadInput
 from ...models.schema import Schema
-from ..host import folder_lock
+from ..host import InUse, folder_lock
 from ..records import Conclusion, Event, Provenance, Source, Step, Verdict, Waveform
-from .database import open_for_writing
+from .database import ADDRESS_FILE, TOKEN_FILE, StoreError, open_for_writing
 from .reader import StepState, StoreReader, VerdictStage
 
 
@@ -23,10 +25,15 @@ class Store(StoreReader):
         with ExitStack() as locked:
             try:
                 folder.mkdir(parents=True, exist_ok=True)
-                locked.enter_context(folder_lock(folder))
+                _lock(folder, locked)
+                for left_by_a_crash in (ADDRESS_FILE, TOKEN_FILE):
+                    (folder / left_by_a_crash).unlink(missing_ok=True)
             except OSError as error:
                 raise BadInput(f"{folder}: {error.strerror}; choose another data folder") from None
-            super().__init__(folder, open_for_writing(folder))
+            try:
+                super().__init__(folder, open_for_writing(folder))
+            except sqlite3.OperationalError as error:
+                raise StoreError(f"{folder}: cannot store results: {error}") from error
             self._locked = locked.pop_all()
         self._on_event = on_event
         self._uncommitted_events: list[Event] = []
@@ -48,7 +55,7 @@ class Store(StoreReader):
                 self._db.execute("BEGIN")
                 yield
         except sqlite3.OperationalError as error:
-            raise ToneburstError(f"{self.folder}: cannot store results: {error}") from error
+            raise StoreError(f"{self.folder}: cannot store results: {error}") from error
         for event in events:
             self._on_event(event)
 
@@ -99,6 +106,7 @@ class Store(StoreReader):
                     path=waveform.target.path,
                     stored_at=now(),
                     header=header,
+                    crc32=zlib.crc32(volts),
                     volts=volts,
                 )
             self._set_steps(scan_id, [step], "measured")
@@ -141,6 +149,16 @@ class Store(StoreReader):
             event_id = self.insert("events", **fields, data=json.dumps(data))
             self._uncommitted_events.append(Event(id=event_id, **fields, data=data))
 
+    def add_operator_verdict(self, scan_id: int, verdict: Verdict) -> None:
+        """Stands beside the final verdict, and changes neither the condition nor an alarm."""
+        with self.transaction():
+            self._add_verdicts(scan_id, "operator", [verdict])
+            self.add_event(scan_id, "label_corrected", path=verdict.path, label=verdict.label)
+
+    def remember(self, key: str, value: object) -> None:
+        with self.transaction():
+            self.rows("REPLACE INTO memory VALUES (?, ?)", key, json.dumps(value))
+
     def _add_verdicts(self, scan_id: int, stage: VerdictStage, verdicts: Sequence[Verdict]) -> None:
         for it in verdicts:
             text = it.model_dump_json(exclude_defaults=True)
@@ -156,6 +174,14 @@ class Store(StoreReader):
         names, marks = ", ".join(values), ", ".join("?" * len(values))
         statement = f"INSERT INTO {table} ({names}) VALUES ({marks})"
         return self._db.execute(statement, tuple(values.values())).lastrowid or 0
+
+
+def _lock(folder: Path, locked: ExitStack) -> None:
+    try:
+        locked.enter_context(folder_lock(folder))
+    except InUse:
+        time.sleep(0.2)  # `status` holds the lock for an instant, to see whether it is free
+        locked.enter_context(folder_lock(folder))
 
 
 def _split(record: Schema) -> tuple[str, bytes]:

@@ -36,6 +36,7 @@ CREATE TABLE waveforms (
     path TEXT NOT NULL,
     stored_at TEXT NOT NULL,
     header TEXT NOT NULL,
+    crc32 INTEGER NOT NULL,
     volts BLOB NOT NULL,
     UNIQUE (scan, step, position),
     FOREIGN KEY (scan, step) REFERENCES steps

@@ -76,7 +76,8 @@ def test_a_scan_left_open_by_a_crash_is_closed_at_the_next_start(tmp_path):
         with closing(Store(tmp_path)) as store:
             steps = kinds.plan_for(station).next_steps(0, ())
             store.begin_scan(store.series("plate", "simulated"), provenance, steps)
-        (scan,) = coordinator.store.scans()
+        coordinator.scan(station, simulate=True)
+        scan, _ = coordinator.store.scans()
     assert (scan.state, scan.findings.condition) == ("aborted", "inconclusive")
 
 

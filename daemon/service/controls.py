@@ -1,0 +1,84 @@
+"""The operator's say over the queue. Every method runs on the coordinator's thread."""
+
+import time
+from contextlib import suppress
+
+from ...models.errors import BadInput
+from ..pipeline.hub import Hub
+from ..store.database import StoreError
+from ..store.writer import Store
+from .queue import Run, add_run, change_run, get_run
+
+# Whoever asks for a run is taken to be there for this long.
+_ATTENDED_S = 120.0
+
+
+class Controls:
+    """Pausing and disarming take effect even when the store cannot record them."""
+
+    def __init__(self, store: Store, hub: Hub) -> None:
+        self._store, self._hub = store, hub
+        self.paused = bool(store.recall("paused"))
+        self.armed = False
+        self.cancelled: int | None = None
+        """The started run that was last cancelled."""
+        self.in_hand: Run | None = None
+        self._attended_until_s: dict[int, float] = {}
+
+    def run_now(self, campaign: str | None) -> Run:
+        run, now_s = add_run(self._store, campaign), time.monotonic()
+        recent = {key: it for key, it in self._attended_until_s.items() if it > now_s}
+        self._attended_until_s = recent | {run.id: now_s + _ATTENDED_S}
+        return run
+
+    def is_attended(self, run: Run) -> bool:
+        return run.scan is None and time.monotonic() < self._attended_until_s.get(run.id, 0)
+
+    def cancel(self, run_id: int) -> Run:
+        run = get_run(self._store, run_id)
+        if not run.open or (run.scan and self._store.scan(run.scan).state != "acquiring"):
+            raise BadInput(f"run {run_id} has ended, so there is nothing to cancel")
+        with self._store.transaction():
+            if run.scan:
+                self._store.begin_closing(run.scan, "an operator cancelled it")
+            run = change_run(self._store, run_id, "cancelled")
+        if self.in_hand and self.in_hand.id == run_id:
+            self.cancelled = run_id
+        return run
+
+    def pause(self, because: str = "an operator asked") -> None:
+        self.paused = True
+        with suppress(StoreError), self._store.transaction():
+            self._store.remember("paused", True)
+            self._store.add_event(None, "paused", because=because)
+
+    def resume(self) -> None:
+        with self._store.transaction():
+            self._store.remember("paused", False)
+            self._store.add_event(None, "resumed")
+        self.paused = self._hub.halted = False
+
+    def arm(self, by: str) -> None:
+        self._store.add_event(None, "armed", by=by)
+        self.armed = True
+
+    def disarm(self, because: str = "an operator asked") -> None:
+        was_armed, self.armed = self.armed, False
+        self._attended_until_s = {}
+        if was_armed:
+            with suppress(StoreError):
+                self._store.add_event(None, "disarmed", because=because)
+
+    def halt(self) -> None:
+        self.pause("`toneburst safe` was run")
+        self.disarm("`toneburst safe` was run")
+
+    def announce_prompt(self, text: str | None) -> None:
+        with suppress(StoreError):
+            self._store.add_event(None, "prompt", text=text)
+
+    def answer(self, prompt: str) -> None:
+        """Naming the prompt keeps a second click from confirming the next one."""
+        if prompt != self._hub.prompt:
+            raise BadInput("that prompt is not open; `toneburst status` shows the one that is")
+        self._hub.answer()
