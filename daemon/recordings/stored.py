@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import ConfigDict
@@ -13,7 +14,9 @@ from ...models.schema import Schema
 from ...models.signal.timebase import TimeBase
 from ..monitoring.baselines import current_baseline
 from ..records import UNKNOWN, Quality, Scan, Target, Verdict
+from ..store import database
 from ..store.reader import StoreReader
+from .files import naming
 from .recording import Locator, OnDemand, Origin, RecordedScan, RecordedTrace, Recording
 
 
@@ -46,11 +49,21 @@ def open_stored(folder: Path) -> Recording:
         raise BadInput(f"{folder}: holds no waveforms yet; run a scan first")
 
     def build(scan_id: int) -> RecordedScan:
-        with closing(StoreReader(folder)) as store:
-            scan = store.scan(scan_id)
-            return recorded_scan(store.folder, scan, stored_waveforms(store, scan_id))
+        reader = reader_of(store.folder)
+        return recorded_scan(store.folder, reader.scan(scan_id), stored_waveforms(reader, scan_id))
 
     return Recording(store.folder.name, OnDemand(ids, build), origins)
+
+
+def reader_of(folder: Path) -> StoreReader:
+    """Stays open from one call to the next, as opening costs more than reading a trace."""
+    with naming(folder):
+        return _reader(folder, (folder / database.FILE_NAME).stat().st_ino)
+
+
+@lru_cache(maxsize=1)
+def _reader(folder: Path, _inode: int) -> StoreReader:
+    return StoreReader(folder)
 
 
 def origins_of(store: StoreReader, ids: Sequence[int]) -> list[Origin]:

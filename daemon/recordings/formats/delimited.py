@@ -37,7 +37,12 @@ def is_empty(line: str) -> bool:
 def numeric_columns(rows: Sequence[Sequence[str]]) -> list[int]:
     """The others are empty, or hold notes."""
     cells = itertools.zip_longest(*rows, fillvalue="")
-    return [at for at, column in enumerate(cells) if any(map(is_number, column))]
+    return [
+        at
+        for at, column in enumerate(cells)
+        # A number with its unit is no note: it must be refused, not passed over.
+        if any(is_number(cell.rstrip("sVmunµ ")) or is_number(cell) for cell in column)
+    ]
 
 
 def read_numbers(

@@ -148,6 +148,7 @@ def test_without_seconds_there_is_no_time_base(tmp_path, text):
         ("".join(ROWS).replace(",0.33", ",NaN", 1), "sample 1 .* is NaN"),
         ("".join(ROWS).replace(",0.33", ",", 1), "line 2"),
         ("t,v\n#DIV/0!,0.5\n" + "".join(ROWS), "neither a heading nor a row"),
+        ("".join(ROWS).replace("\n", " mV\n"), "line 1"),
         ("512,498\n" * 20, "one number or two"),
         (above(ROWS[:-1]), "299 of 300 samples"),
         (above([*ROWS[:50], *ROWS[51:], ROWS[-1]]), "do not rise evenly"),
