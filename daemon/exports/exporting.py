@@ -29,9 +29,7 @@ def export_scans(
 ) -> dict[str, Any]:
     """`scans` are as typed: `7`, `3-9` or `last`. Says what was written."""
     file_format, out = _format_and_name(folder, out, file_format)
-    with open_data(folder) as data:
-        # One snapshot throughout, whatever the service adds or prunes meanwhile.
-        data.store.rows("BEGIN")
+    with open_data(folder) as data, data.store.snapshot():
         ids = _chosen(data, scans)
         query = "SELECT 1 FROM waveforms WHERE scan = ? LIMIT 1"
         sampled = [] if results_only else [it for it in ids if data.store.rows(query, it)]

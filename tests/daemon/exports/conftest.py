@@ -71,8 +71,7 @@ def store(tmp_path):
         add_scan(store, name="+a")
         add_scan(store, stopped_because="-stopped by hand", name="+a")
         for label in ("damaged", "pristine"):
-            verdict = Verdict(path=PATHS[0], label=label).model_dump_json()
-            store.insert("verdicts", scan=1, stage="operator", path=PATHS[0], verdict=verdict)
+            store.add_operator_verdict(1, Verdict(path=PATHS[0], label=label))
         yield store
 
 
