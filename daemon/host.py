@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import termios
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -174,3 +175,8 @@ def exit_with_parent() -> None:
     main_thread = threading.get_ident()
     signal.signal(signal.SIGTERM, leave)
     threading.Thread(target=watch, daemon=True).start()
+
+
+def discard_typed_input() -> None:
+    if os.isatty(0):
+        termios.tcflush(0, termios.TCIFLUSH)

@@ -1,5 +1,6 @@
 """The station file's limits on the source."""
 
+import math
 from collections import Counter
 
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -7,6 +8,8 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from ...models.errors import BadInput
 from ...models.schema import Schema
 from ..records import Step
+
+_SCOPE_REPLY_S = 1.0
 
 
 class SafetySettings(Schema):
@@ -52,6 +55,30 @@ class SafetySettings(Schema):
 
 class ShotLimitReached(Exception):
     """The spot may not be struck again in this scan."""
+
+
+class ShotBudget:
+    """Counts one scan's shots against whichever `spot` is current."""
+
+    def __init__(self, most_per_spot: int | None) -> None:
+        self._most = most_per_spot or math.inf
+        self.fired: Counter[str] = Counter()
+        self.spot = ""
+
+    def require(self, shots: int) -> None:
+        if self.fired[self.spot] + shots > self._most:
+            raise ShotLimitReached(
+                f"{self.spot} has had {self.fired[self.spot]} shots, and safety.max_shots_per_spot "
+                f"is {self._most}"
+            )
+
+    def longest_firing_s(self, shots: int, period_s: float) -> float:
+        """A source that runs by itself goes on firing while the scope waits for a trigger."""
+        self.require(shots)
+        return max(self._most - self.fired[self.spot], 1.5 * shots) * period_s + _SCOPE_REPLY_S
+
+    def spend(self, shots: int) -> None:
+        self.fired[self.spot] += shots
 
 
 def spot_of(step: Step) -> str:

@@ -1,105 +1,174 @@
-"""A station's instruments, connected and locked. The rules that keep a laser safe are here."""
+"""A station's instruments, working together. The rules that keep a laser safe are here."""
 
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import cast
 
-from ...drivers.instrument import InstrumentError, InstrumentSettings
-from ...drivers.registry import connect
+from ...drivers.instrument import InstrumentError
 from ...drivers.scopes.role import Scope
+from ...drivers.sensors.role import Thermometer
 from ...drivers.sources.role import Source
-from ...drivers.stages.role import Stage
+from ...drivers.stages.manual import ManualSettings
+from ...drivers.stages.positioner import Positioner
 from ...drivers.switches.role import Switch
-from ...models.errors import ToneburstError
 from ...models.schema import Point
-from ..host import instrument_lock
 from ..station.schema import Instruments
+from .connections import Connections
+from .limits import ShotBudget
+from .making_safe import turn_sources_off as turn_sources_off
+from .supervisor import Supervisor, Unsupervised
+
+# Beyond a wait's own deadline, before the supervisor takes this process for hung.
+_SLACK_S = 30.0
 
 
 class Rig:
-    def __init__(self, instruments: Instruments) -> None:
+    def __init__(self, instruments: Instruments, supervisor: Supervisor | None = None) -> None:
         self._instruments = instruments
+        self._supervisor = supervisor or Unsupervised()
+        self._connections = Connections(instruments)
+        self._drivers = self._connections.drivers
+        self.identities: dict[str, str] = {name: it.identity for name, it in self._drivers.items()}
+        self.shortest_period_s = self.source.period_s
+        self.budget = ShotBudget(None)
+        self.stages: dict[str, Positioner] = {}
+        self.failed_stage: str | None = None
+        """The stage that has failed since the last reconnection, if one has."""
+        self.unchecked_probes: set[str] = set()
+        """Those put down since their coupling was last found good."""
         self._positions_mm: dict[str, Point] = {}
-        drivers, problems = {}, []
-        with ExitStack() as opened:
-            for name, role, settings in instruments.each():
-                try:
-                    drivers[name] = opened.enter_context(_held(role, settings))
-                except ToneburstError as error:
-                    problems.append(f"{name}: {error}")
-            if problems:
-                raise InstrumentError("\n".join(problems))
-            self._opened = opened.pop_all()
-        self.identities: dict[str, str] = {name: it.identity for name, it in drivers.items()}
-        self.scope: Scope = drivers["scope"]
-        self.source: Source = drivers["source"]
-        self.switch: Switch | None = drivers.get("switch")
-        self.thermometer: Any = drivers.get("thermometer")
-        self.stages: dict[str, Stage] = {name: drivers[name] for name in instruments.stages}
+        try:
+            self._take_up_stages()
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def scope(self) -> Scope:
+        return cast(Scope, self._drivers["scope"])
+
+    @property
+    def source(self) -> Source:
+        return cast(Source, self._drivers["source"])
+
+    @property
+    def switch(self) -> Switch | None:
+        return self._drivers.get("switch")
+
+    @property
+    def thermometer(self) -> Thermometer | None:
+        return self._drivers.get("thermometer")
 
     def check_reach(self, positions_mm: dict[str, Point]) -> None:
         """Raises ValueError for a position beyond the controller's or the user's limits."""
         for name, specimen_mm in positions_mm.items():
-            settings = self._instruments.stages[name]
-            for travel_mm in filter(None, (self.stages[name].travel_mm, settings.travel_mm)):
-                for axis, at_mm, (low_mm, high_mm) in zip(
-                    "xy", settings.axes_mm(specimen_mm), travel_mm, strict=True
-                ):
-                    if not low_mm <= at_mm <= high_mm:
-                        raise ValueError(
-                            f"the {name} stage's {axis} axis would go to {at_mm:g} mm, outside its "
-                            f"travel of {low_mm:g} to {high_mm:g} mm; change the layout or "
-                            f"instruments.stages.{name}.origin_mm"
-                        )
+            self.stages[name].check_reach(specimen_mm)
 
-    def move(self, positions_mm: dict[str, Point]) -> None:
+    def move(self, positions_mm: dict[str, Point], lower: bool = True) -> None:
         self.check_reach(positions_mm)
         moves = {
             name: mm for name, mm in positions_mm.items() if self._positions_mm.get(name) != mm
         }
-        if not moves:
-            return
-        self.source.off()
-        self._positions_mm = {}
-        try:
-            for name, specimen_mm in moves.items():
-                self.stages[name].start_move(self._instruments.stages[name].axes_mm(specimen_mm))
-            for name in moves:
-                self.stages[name].finish_move()
-        except BaseException:
-            for name in moves:
-                with suppress(InstrumentError):
-                    self.stages[name].stop()
-            raise
-        time.sleep(max(self._instruments.stages[name].settle_s for name in moves))
-        self._positions_mm = positions_mm
+        self.verify(positions_mm.keys() - moves.keys())
+        if moves:
+            self._place(moves, "Place the {} at {}", lower)
+
+    def reseat(self, probes: Iterable[str]) -> None:
+        places = {name: self._positions_mm[name] for name in probes}
+        self._place(places, "The signal is weak. Renew the couplant and place the {} again at {}")
+
+    def get_clear(self, name: str, home: bool = False) -> None:
+        """Raises the stage's probe, and homes it if asked to or if it has to be."""
+        with self._in_motion([name]), self._blaming(name) as stage:
+            if home:
+                stage.home()
+            stage.get_clear()
+
+    def verify(self, stages: Iterable[str]) -> None:
+        """Raises PositionLost if one is no longer where it was sent."""
+        for name in stages:
+            with self._blaming(name) as stage:
+                stage.verify()
 
     def shoot(self, shots: int) -> None:
         """Has the configured scope record this many shots."""
+        period_s = self.source.period_s
+        wait_s = 1.5 * shots * period_s + self._instruments.scope.timeout_s
+        wait_s = min(wait_s, self.budget.longest_firing_s(shots, period_s))
         self.scope.arm()
+        self._supervisor.expect(wait_s + _SLACK_S + 4 * self._instruments.source.timeout_s)
+        started_s = time.monotonic()
         try:
-            self.source.fire(shots)
-            self.scope.wait(1.5 * shots * self.source.period_s + self._instruments.scope.timeout_s)
+            self._connections.fire(shots)
+            self.scope.wait(wait_s)
         finally:
-            self.source.off()
+            # A source that runs by itself fires for as long as it is on, recorded or not.
+            self.budget.spend(max(shots, int((time.monotonic() - started_s) / period_s)))
+            self._connections.source_off()
+        self._supervisor.expect(None)
+
+    def reconnect(self) -> None:
+        """After a failure no link can be trusted to be in step, but for an unaffected stage's."""
+        for name in self.identities:
+            if name not in self.stages or name == self.failed_stage:
+                self._connections.drop(name)
+                self.stages.pop(name, None)
+                self._positions_mm.pop(name, None)
+        self.failed_stage = None
+        self._connections.connect_missing()
+        self._take_up_stages()
 
     def close(self) -> None:
-        with self._opened:
-            self.source.off()
+        self._connections.close()
 
+    def _take_up_stages(self) -> None:
+        for name, settings in self._instruments.stages.items():
+            if name not in self.stages:
+                self.stages[name] = Positioner(name, self._drivers[name], settings, self._expect)
 
-def turn_sources_off(instruments: Instruments) -> None:
-    """For when the process that held the rig can no longer be trusted to have done so."""
-    with _held("source", instruments.source) as source:
-        source.off()
+    def _expect(self, wait_s: float) -> None:
+        if wait_s > _SLACK_S:
+            self._supervisor.expect(wait_s + 4 * _SLACK_S)
 
+    def _place(self, places: dict[str, Point], request: str, lower: bool = True) -> None:
+        with self._in_motion(places):
+            for name, specimen_mm in places.items():
+                with self._blaming(name) as stage:
+                    stage.start_move(specimen_mm)
+            for name in places:
+                with self._blaming(name) as stage:
+                    stage.finish_move()
+                    if lower:
+                        stage.lower()
+        stages = {name: self.stages[name].settings for name in places}
+        for name, settings in stages.items():
+            # Only now, when nothing moves any more, may a hand reach in.
+            if isinstance(settings, ManualSettings):
+                place = "x = {:g} mm, y = {:g} mm".format(*places[name])
+                self._supervisor.ask(request.format(name, place), settings.patience_s)
+        time.sleep(max(it.settle_s for it in stages.values()))
+        if lower:
+            self._positions_mm |= places
+            self.unchecked_probes |= {name for name, it in stages.items() if it.lift or it.by_hand}
 
-@contextmanager
-def _held(role: str, settings: InstrumentSettings) -> Iterator[Any]:
-    with ExitStack() as stack:
-        if settings.address:
-            stack.enter_context(instrument_lock(settings.address))
-        driver = connect(role, settings)
-        stack.callback(driver.close)
-        yield driver
+    @contextmanager
+    def _in_motion(self, names: Iterable[str]) -> Iterator[None]:
+        self._connections.source_off()
+        for name in names:
+            self._positions_mm.pop(name, None)
+        try:
+            yield
+        except BaseException:
+            with ExitStack() as stops:
+                for name in names:
+                    stops.callback(self.stages[name].abandon_move)
+            raise
+
+    @contextmanager
+    def _blaming(self, name: str) -> Iterator[Positioner]:
+        try:
+            yield self.stages[name]
+        except InstrumentError:
+            self.failed_stage = name
+            raise

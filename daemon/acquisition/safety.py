@@ -3,6 +3,7 @@
 import os
 
 from ...drivers.links.addresses import canonical_address
+from ..host import request_halt
 from ..records import Source
 from ..station.schema import Station
 
@@ -25,8 +26,13 @@ def needs_arming(station: Station, source: Source) -> bool:
 def halt_names(station: Station, simulate: bool) -> list[str]:
     """The file and the instruments, so that a copy of the file halts the station too."""
     used = station.instruments.each() if station.instruments and not simulate else ()
-    return names_for(station.file, [settings.address for _, _, settings in used])
+    return _names(station.file, [settings.address for _, _, settings in used])
 
 
-def names_for(file: str, addresses: list[str]) -> list[str]:
+def halt(file: str, addresses: list[str]) -> set[int]:
+    """The processes that have been told to measure no more."""
+    return {pid for name in _names(file, addresses) for pid in request_halt(name)}
+
+
+def _names(file: str, addresses: list[str]) -> list[str]:
     return [os.path.realpath(file), *(canonical_address(it) for it in addresses if it)]

@@ -31,7 +31,7 @@ class _Cancelled(Exception):
 
 
 class _Parent:
-    """The hub, as a child sees it."""
+    """The hub, as a child sees it. For acquisition it is the Supervisor."""
 
     def __init__(self, endpoint: str, identity: str) -> None:
         self._socket = zmq.Context().socket(zmq.DEALER)
@@ -72,7 +72,7 @@ def serve(role: str, endpoint: str, identity: str) -> None:
     exit_with_parent()
     parent = _Parent(endpoint, identity)
     build = resolve_name(_WORKERS[role])
-    worker: Worker = build()
+    worker: Worker = build(parent) if role == "acquisition" else build()
     with closing(worker):
         parent.send(Idle())
         while True:
@@ -95,4 +95,7 @@ def _work(worker: Worker, job: Message, parent: _Parent) -> Idle | Failed:
 
 
 if __name__ == "__main__":
-    serve(*sys.argv[1:])
+    try:
+        serve(*sys.argv[1:])
+    except ToneburstError as error:  # from closing; the status has the parent try for itself
+        sys.exit(str(error))

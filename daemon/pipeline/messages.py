@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NoReturn
 
+from ...drivers.simulated.device import SIMULATED
 from ...models.errors import BadInput, ToneburstError
 from ...models.schema import Point, Schema
 from ...models.signal.timebase import TimeBase
@@ -95,12 +96,15 @@ class Connect(Message):
 
     setup: str
     steps: dict[str, Step] = {}
-    positions_mm: dict[str, dict[str, Point]] = {}
 
 
 class Connected(Message):
     identities: dict[str, str]
     shot_period_s: float
+
+    @property
+    def simulated(self) -> bool:
+        return any(SIMULATED in identity for identity in self.identities.values())
 
 
 class Measure(Message):
@@ -133,6 +137,8 @@ class Jogged(Message):
     specimen_mm: Point | None
     axes_mm: tuple[float, ...] | None
     """None for a stage that has not been homed."""
+    refusal: str | None = None
+    """Why it did not move."""
 
 
 class Prepare(Message):

@@ -3,9 +3,17 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, SerializeAsAny, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SerializeAsAny,
+    model_validator,
+)
 
 from ...drivers.instrument import InstrumentSettings
 from ...drivers.registry import driver_class
@@ -31,6 +39,15 @@ def _role(role: str) -> BeforeValidator:
     return BeforeValidator(partial(_for_its_driver, role))
 
 
+class Recovery(Schema):
+    attempts: int = Field(3, ge=1, le=20)
+    """How often a path is tried before it is recorded as failed."""
+    reconnect_s: NonNegativeFloat = 10.0
+    """How long an instrument may refuse to reconnect before it counts as gone."""
+    failed_paths_in_a_row: PositiveInt = 3
+    """This many end the scan, since an instrument is then plainly not working."""
+
+
 class Instruments(Schema):
     scope: Annotated[SerializeAsAny[InstrumentSettings], _role("scope")]
     """The oscilloscope."""
@@ -42,6 +59,8 @@ class Instruments(Schema):
     """A switch matrix, for a station that routes its transducers."""
     thermometer: Annotated[SerializeAsAny[InstrumentSettings], _role("thermometer")] | None = None
     """Read at each step, and stored with its waveforms."""
+    recovery: Recovery = Recovery()
+    """What happens after a timeout, a lost link or a stage's fault."""
 
     def each(self) -> Iterator[tuple[str, str, InstrumentSettings]]:
         """Name, role and settings. The source comes first, so that it is off before all else."""
@@ -98,6 +117,9 @@ class AnalysisSettings(Schema):
 
 
 class Station(Schema):
+    labels: ClassVar[tuple[str, ...]] = ("pristine", "damaged")
+    """What an operator can call a path."""
+
     file: str = ""
     """Where the station was read from, for messages."""
     name: str = Field(min_length=1)

@@ -6,6 +6,7 @@ from pydantic import PositiveFloat, PositiveInt
 
 from ...models.physics.tonebursts import Burst
 from ..instrument import InstrumentError, InstrumentSettings, wait_until
+from ..interlock import Interlocked
 from ..links.serial import SerialLink
 
 _MANUAL_MODE = "1"
@@ -15,7 +16,9 @@ _OPENING_S = 0.05
 
 class Sc10Settings(InstrumentSettings):
     baud: PositiveInt = 9600
+    """As set on the controller."""
     laser_rate_hz: PositiveFloat = 10.0
+    """Pulses per second, as set on the laser."""
 
 
 class Sc10Shutter:
@@ -26,21 +29,22 @@ class Sc10Shutter:
         self.opening_shots = math.ceil(_OPENING_S * settings.laser_rate_hz)
         self._timeout_s = settings.timeout_s
         self._link = SerialLink(settings, settings.baud)
-        try:
-            self.identity = self._ask("id?")
-            self.off()
+        with self._link.closed_on_failure():
+            # The first reply may be owed to an earlier connection, or spoilt by half a command.
+            self._link.write("id?\r")
+            self._link.read_until(">")
+            # In any other mode the shutter can open by itself.
             if self._ask("mode?") != _MANUAL_MODE:
                 self._ask(f"mode={_MANUAL_MODE}")
-        except InstrumentError:
-            self.close()
-            raise
+            self.off()
+            self.identity = self._ask("id?")
 
     def load(self, drive: tuple[Burst, ...], quiet_s: float) -> None:
         """A laser has one pulse and one rate."""
 
     def fire(self, shots: int) -> None:
         if self._is("interlock?"):
-            raise InstrumentError(
+            raise Interlocked(
                 f"{self._link.address}: the shutter's interlock is tripped; close the enclosure"
             )
         self._enable(True)
@@ -70,10 +74,8 @@ class Sc10Shutter:
     def _ask(self, command: str) -> str:
         self._link.write(command + "\r")
         # The echo tells this reply from one to an interrupted command.
-        for _ in range(10):
-            echo, _, reply = self._link.read_until(">").strip().partition("\r")
-            if echo == command:
-                if "CMD_" in reply:
-                    raise InstrumentError(f"{self._link.address}: {command!r} refused: {reply}")
-                return reply.strip()
-        raise InstrumentError(f"{self._link.address}: the replies are not those of an SC10")
+        text = self._link.read_matching(">", lambda it: it.split()[:1] == [command])
+        reply = text.strip().removeprefix(command).strip()
+        if "CMD_" in reply:
+            raise InstrumentError(f"{self._link.address}: {command!r} refused: {reply}")
+        return reply

@@ -1,29 +1,54 @@
-"""Two Zaber axes, in the ASCII protocol."""
+"""Zaber axes, on one controller or a chain of devices, in the ASCII protocol."""
 
 import itertools
-from typing import NamedTuple
+import random
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveFloat, PositiveInt, model_validator
 
-from ...models.schema import Point
-from ..instrument import InstrumentError, wait_until
+from ..instrument import InstrumentError
 from ..links.serial import SerialLink
-from .role import StageSettings
+from .role import LIFT, Axis, PositionLost, StageSettings
 
-Axis = tuple[PositiveInt, PositiveInt]
+Number = tuple[PositiveInt, PositiveInt]
 
 _SPEED_UNITS_PER_MICROSTEP = 1.6384
-_NOT_HOMED = "WR"
+_ACCELERATION_PER_SPEED_UNIT = 10_000
 # Besides these, every flag that starts with F is a fault.
-_POSITION_IN_DOUBT = {"WL", "WM"}
+_POSITION_IN_DOUBT = {
+    "FS": "has stalled",
+    "WR": "has not been homed",
+    "WL": "met a limit that it did not expect",
+    "WM": "was displaced at rest",
+    "NI": "was interrupted",
+}
 
 
 class ZaberSettings(StageSettings):
     microstep_um: PositiveFloat
     """From the stage's data sheet; the controller does not know it."""
-    axes: tuple[Axis, Axis] = ((1, 1), (1, 2))
+    axes: tuple[Number, Number] = ((1, 1), (1, 2))
     """Device and axis number for x, then for y."""
+    lift_axis: Number = (1, 3)
+    """Device and axis number of the lift, if there is one."""
+    lift_microstep_um: PositiveFloat | None = None
+    """Where the lift's differs from `microstep_um`."""
     baud: PositiveInt = 115200
+    """As set on the devices."""
+
+    @property
+    def numbers(self) -> tuple[Number, ...]:
+        return (*self.axes, self.lift_axis) if self.lift else self.axes
+
+    def microstep_mm(self, axis: int) -> float:
+        return ((axis == LIFT and self.lift_microstep_um) or self.microstep_um) / 1000
+
+    @model_validator(mode="after")
+    def _axes_differ(self) -> Self:
+        if len(set(self.numbers)) < len(self.numbers):
+            raise ValueError("`axes` and `lift_axis` name one axis twice; give each its own")
+        return self
 
 
 class _Reply(NamedTuple):
@@ -36,103 +61,87 @@ class ZaberStage:
     Settings = ZaberSettings
 
     def __init__(self, settings: ZaberSettings) -> None:
-        self._settings = settings
-        self._microstep_mm = settings.microstep_um / 1000
-        self._message_ids = itertools.cycle(range(100))
-        self._targets: dict[Axis, int] = {}
+        self._settings, self._numbers = settings, settings.numbers
+        # From anywhere, so that a reply owed to an earlier connection is unlikely to fit.
+        self._message_ids = itertools.count(random.randrange(100))
+        self._under_way = list(range(len(self._numbers)))
         self._link = SerialLink(settings, settings.baud)
-        try:
-            device = (settings.axes[0][0], 0)
-            model, serial, version = (
+        with self._link.closed_on_failure():
+            device = (self._numbers[0][0], 0)
+            self.identity = "Zaber," + ",".join(
                 self._ask(device, f"get {name}").data
                 for name in ("deviceid", "system.serial", "version")
             )
-            self.identity = f"Zaber,{model},{serial},{version}"
-            x_mm, y_mm = (
-                (self._get_mm(axis, "limit.min"), self._get_mm(axis, "limit.max"))
-                for axis in settings.axes
-            )
-            self.travel_mm = (x_mm, y_mm)
-            slowest = min(self._get_mm(axis, "maxspeed") for axis in settings.axes)
-        except InstrumentError:
-            self.close()
-            raise
-        crossing_s = max(high - low for low, high in self.travel_mm) / slowest
-        self._move_timeout_s = 2 * crossing_s * _SPEED_UNITS_PER_MICROSTEP + settings.timeout_s
-        self._homed = False
+            self.axes = [self._describe(axis) for axis in range(len(self._numbers))]
 
-    def start_move(self, axes_mm: Point) -> None:
-        if not self._homed:
-            self._home()
-        for axis, position_mm in zip(self._settings.axes, axes_mm, strict=True):
-            self._targets[axis] = round(position_mm / self._microstep_mm)
-            self._ask(axis, f"move abs {self._targets[axis]}")
+    def start_homing(self, axes: Sequence[int]) -> None:
+        # A lift that failed to home may still hold the probe down.
+        if self._settings.lift and LIFT not in axes:
+            self._reading_mm(LIFT)
+        for axis in axes:
+            self._ask(self._numbers[axis], "warnings clear")
+            self._start(axis, "home")
 
-    def finish_move(self) -> None:
-        for axis, target in self._targets.items():
-            reply = self._wait(axis)
-            # A stall ends in IDLE too.
-            if _is_fault(reply.flag) or reply.data != str(target):
-                self._homed = False
-                raise InstrumentError(
-                    f"{self._name(axis)} stopped at microstep {reply.data} of {target} with flag "
-                    f"{reply.flag}; check that nothing is in its way"
-                )
+    def start_move(self, targets_mm: dict[int, float]) -> None:
+        for axis, target_mm in targets_mm.items():
+            self._start(axis, f"move abs {round(target_mm / self._settings.microstep_mm(axis))}")
+
+    def moving(self) -> bool:
+        self._under_way = [it for it in self._under_way if self._ask(self._numbers[it], "").busy]
+        return bool(self._under_way)
+
+    def position_mm(self) -> list[float]:
+        return [self._reading_mm(axis) for axis in range(len(self._numbers))]
 
     def stop(self) -> None:
-        for axis in self._settings.axes:
-            self._ask(axis, "stop")
+        for axis in range(len(self._numbers)):
+            self._start(axis, "stop")
 
     def close(self) -> None:
         self._link.close()
 
-    def _home(self) -> None:
-        lost = [
-            axis
-            for axis in self._settings.axes
-            if any(map(_is_fault, self._ask(axis, "warnings clear").data.split()))
-        ]
-        for axis in lost:
-            self._ask(axis, "home")
-        for axis in lost:
-            if _is_fault(flag := self._wait(axis).flag):
-                raise InstrumentError(f"{self._name(axis)} failed to home, with flag {flag}")
-        self._homed = True
+    def _start(self, axis: int, command: str) -> None:
+        self._under_way.append(axis)
+        self._ask(self._numbers[axis], command)
 
-    def _wait(self, axis: Axis) -> _Reply:
-        replies: list[_Reply] = []
+    def _reading_mm(self, axis: int) -> float:
+        number = self._numbers[axis]
+        reply = self._ask(number, "get pos")
+        # A reply shows only its most urgent flag, and a harmless one can hide another.
+        for flag in self._ask(number, "warnings").data.split()[1:] if reply.flag != "--" else ():
+            if flag.startswith("F") or flag in _POSITION_IN_DOUBT:
+                what = _POSITION_IN_DOUBT.get(flag, "has a fault")
+                raise PositionLost(f"{self._name(number)} {what} (flag {flag})")
+        return self._to_mm(axis, reply.data)
 
-        def at_rest() -> bool:
-            replies[:] = [self._ask(axis, "get pos")]
-            return not replies[0].busy
+    def _describe(self, axis: int) -> Axis:
+        low_mm, high_mm, speed, acceleration = (
+            self._to_mm(axis, self._ask(self._numbers[axis], f"get {name}").data)
+            for name in ("limit.min", "limit.max", "maxspeed", "accel")
+        )
+        ramp_s = acceleration and speed / acceleration / _ACCELERATION_PER_SPEED_UNIT
+        speed /= _SPEED_UNITS_PER_MICROSTEP
+        return Axis((low_mm, high_mm), 0.0, speed, speed / 4, ramp_s)
 
-        wait_until(at_rest, self._move_timeout_s, f"{self._name(axis)} is still moving")
-        return replies[0]
-
-    def _get_mm(self, axis: Axis, setting: str) -> float:
-        data = self._ask(axis, f"get {setting}").data
+    def _to_mm(self, axis: int, data: str) -> float:
         if not data.removeprefix("-").isdecimal():
-            raise InstrumentError(f"{self._name(axis)} gave {data!r} for {setting}")
-        return int(data) * self._microstep_mm
+            raise InstrumentError(f"{self._name(self._numbers[axis])} gave {data!r} for a number")
+        return int(data) * self._settings.microstep_mm(axis)
 
-    def _ask(self, axis: Axis, command: str) -> _Reply:
-        message_id = f"{next(self._message_ids):02d}"
-        self._link.write(f"/{axis[0]} {axis[1]} {message_id} {command}\n")
-        heading = f"@{axis[0]:02d} {axis[1]} {message_id} "
+    def _ask(self, number: Number, command: str) -> _Reply:
+        message_id = f"{next(self._message_ids) % 100:02d}"
+        self._link.write(f"/{number[0]} {number[1]} {message_id} {command}".rstrip() + "\n")
+        heading = f"@{number[0]:02d} {number[1]} {message_id} "
         # Alerts, information and late replies to earlier commands can come first.
-        for _ in range(100):
-            line = self._link.read_until("\r\n")
-            fields = line.removeprefix(heading).partition(":")[0].split(maxsplit=3)
-            if line.startswith(heading) and len(fields) == 4:
-                accepted, state, flag, data = fields
-                if accepted != "OK":
-                    raise InstrumentError(f"{self._name(axis)} refused {command!r}: {data}")
-                return _Reply(state == "BUSY", flag, data)
-        raise InstrumentError(f"{self._name(axis)} talks, but does not answer {command!r}")
+        line = self._link.read_matching("\r\n", lambda it: it.startswith(heading))
+        text, _, checksum = line.partition(":")
+        fields = text.removeprefix(heading).split(maxsplit=3)
+        if len(fields) != 4 or checksum not in ("", f"{-sum(map(ord, text[1:])) % 256:02X}"):
+            raise InstrumentError(f"{self._name(number)} sent the garbled reply {line!r}")
+        accepted, state, flag, data = fields
+        if accepted != "OK":
+            raise InstrumentError(f"{self._name(number)} refused {command!r}: {data}")
+        return _Reply(state == "BUSY", flag, data)
 
-    def _name(self, axis: Axis) -> str:
-        return f"{self._link.address}: Zaber device {axis[0]} axis {axis[1]}"
-
-
-def _is_fault(flag: str) -> bool:
-    return flag.startswith("F") or flag == _NOT_HOMED or flag in _POSITION_IN_DOUBT
+    def _name(self, number: Number) -> str:
+        return f"{self._link.address}: Zaber device {number[0]} axis {number[1]}"

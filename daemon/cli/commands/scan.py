@@ -13,8 +13,16 @@ from ..options import data_option, json_option, model_option, simulate_option, s
 @json_option
 def scan(station_file: Path, simulate: bool, model: Path | None, data: Path, as_json: bool) -> None:
     """Run one scan, judging each path as it is measured."""
+    from ...pipeline.coordinator import Coordinator
+    from ...records import Scan
     from ...station.loading import load_station
+    from ..prompting import prompt_on_terminal
     from ..running import run_scans
 
     station = load_station(station_file).with_model(model)
-    run_scans(data, as_json, lambda coordinator: [coordinator.scan(station, simulate)])
+
+    def scan_once(coordinator: Coordinator) -> list[Scan]:
+        prompt_on_terminal(coordinator.hub)
+        return [coordinator.scan(station, simulate)]
+
+    run_scans(data, as_json, scan_once)

@@ -1,0 +1,39 @@
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from ..options import json_option, print_json, simulate_option, station_argument
+
+
+@click.command()
+@station_argument
+@click.option(
+    "--set", "options", multiple=True, metavar="NAME=VALUE", help="An option of the calibration."
+)
+@simulate_option
+@json_option
+def calibrate(station_file: Path, options: tuple[str, ...], simulate: bool, as_json: bool) -> None:
+    """Measure time zero, and print the settings for the station file.
+
+    It moves the stages and fires the source, but stores nothing and raises no alarm.
+    """
+    from ...acquisition.session import Session
+    from ...kinds.calibrating import calibrator_for
+    from ...station.loading import load_station
+    from ..prompting import prompt_on_terminal
+
+    station = load_station(station_file)
+    calibrator = calibrator_for(station)
+    with closing(Session(station, simulate)) as session:
+        prompt_on_terminal(session.hub)
+        source = "simulated" if session.connect().simulated else "measured"
+        found = calibrator(station, session.measure, dict(it.partition("=")[::2] for it in options))
+    if as_json:
+        print_json({"source": source, **found.model_dump()})
+        return
+    for name, value in found.measures.items():
+        click.echo(f"{name} {value:.4g} ({source})")
+    click.echo(f"Set in {station_file}:")
+    for key, value in found.settings.items():
+        click.echo(f"  {key}: {value:.5e}")
