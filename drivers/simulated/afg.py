@@ -41,7 +41,8 @@ class SimulatedAfg(ScpiDevice):
         self.flash_writes = 0
         self._block = b""
         self._on_since_s = 0.0
-        self.add_knobs(self._own_knobs())
+        knobs = self._own_knobs()
+        self.add_knobs(knobs, {name: _spelling(name) for name in knobs})
         self._first_values = dict(self.values)
         self.on("*RST", lambda _: self.values.update(self._first_values))
         self.on("*TRG", self._trigger)
@@ -190,6 +191,11 @@ class SimulatedAfg(ScpiDevice):
             repeats=value(f"{_BURST}:NCYCles"),
             turned=value(_PHASE) / math.tau,
         )
+
+
+def _spelling(name: str) -> str:
+    """Only the first channel may go unnamed."""
+    return re.sub(r"(SOURce|OUTPut)1", r"\1[1]", name.replace("[SOURce2:]", "SOURce2:"))
 
 
 def _share(load_ohm: float) -> float:

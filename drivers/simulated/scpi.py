@@ -64,6 +64,7 @@ class ScpiDevice(Device):
         pattern = re.sub(r"([A-Z_]+)([a-z]+)", r"\1(?:\2)?", re.sub(r"([*?])", r"\\\1", header))
         pattern = pattern.replace("[", "(?:").replace("]", ")?").replace("#", r"(\d*)")
         self._handlers.insert(0, (re.compile(pattern, re.IGNORECASE), header, handler))
+        self._resolved.clear()
 
     def answer(self, message: str) -> bytes:
         replies, path = [], ""

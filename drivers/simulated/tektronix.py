@@ -83,6 +83,7 @@ class SimulatedTektronix(ScpiDevice):
         else:
             self.on("ACQuire:NUMFRAMESACQuired?", lambda _: str(digitiser.triggers))
         if self._family == "dpo5000":
+            self.on("HORizontal:MAIn:UNIts?", lambda _: '"s"')
             self.on("TRIGger:A:READY?", lambda _: self.spell(self._poll_ready()))
             self.on(f"{FASTFRAME}:XZEro:ALL:CH#?", self._each_zero)
 

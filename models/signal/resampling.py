@@ -18,7 +18,7 @@ _PRODUCTS_AT_ONCE = 1 << 20
 
 
 def resample(volts: Floats, source: TimeBase, target: TimeBase) -> Floats:
-    """True within 0.1% up to 0.4 of the lower rate. Past its ends the record holds its value."""
+    """True within 0.3% up to 0.4 of the lower rate. Past its ends the record holds its value."""
     step = source.sample_rate_hz / target.sample_rate_hz
     start = round((target.t0_s - source.t0_s) * source.sample_rate_hz * _PHASES)
     first, phase = divmod(start, _PHASES)
