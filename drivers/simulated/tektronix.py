@@ -238,7 +238,7 @@ class SimulatedTektronix(ScpiDevice):
             it.frames = slice(0, 1)
         if self.strikes("knob_turned"):
             self.values[f"CH{it.scope_input}:COUPling"] = "GND"
-        return it.curve(codes, self._family == "mso456" or self.strikes("block_per_frame"))
+        return it.curve(codes, self.strikes("block_per_frame") or self._family == "mso456")
 
     def _events(self, _: str) -> str:
         released, self._released = self._released, []

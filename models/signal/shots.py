@@ -122,8 +122,16 @@ def _misfits(shots: Floats, opening: Flags) -> list[Rejection | None]:
     shared = np.median(products[~np.eye(count, dtype=bool)].reshape(count, -1), axis=1)
     signal_energy = np.median(shared)
     own_energy = energy - (shared**2 / signal_energy if signal_energy > 0 else 0)
-    noise_energy = max(np.median(own_energy), 1e-4 * np.median(energy))
-    disturbed = own_energy > _OUTLIER_ENERGY * noise_energy
+    floor = 1e-4 * np.median(energy)
+    noise_energy = max(np.median(own_energy), floor)
+    # That estimate holds in strong noise. In weak noise, a change of strength leaks into it, but
+    # not into what is left after projecting a shot on the sum of the quieter half.
+    quieter = own_energy <= np.median(own_energy)
+    along = products @ quieter
+    left = energy - along**2 / max(along @ quieter, 1e-30)
+    disturbed = (own_energy > _OUTLIER_ENERGY * noise_energy) & (
+        left > _OUTLIER_ENERGY * max(np.median(left), floor)
+    )
     if signal_energy <= 0:
         return ["outlier" if flag else None for flag in disturbed]
 

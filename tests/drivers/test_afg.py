@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from benches import sine_bench
+
 from toneburst.drivers.instrument import InstrumentError
 from toneburst.drivers.simulated.afg import SimulatedAfg
 from toneburst.drivers.simulated.ports import TcpPort

@@ -3,9 +3,9 @@
 The stages have theirs in test_stages.py.
 """
 
+import contracts
 import pytest
 
-import contracts
 from toneburst.drivers.registry import driver_names, simulator_for
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import pyvisa
-
 from benches import FAMILIES, capture, sine_bench, take
+
 from toneburst.drivers.scopes.tektronix import TektronixScope
 from toneburst.drivers.simulated.afg import SimulatedAfg
 from toneburst.drivers.simulated.ports import TcpPort
@@ -23,6 +23,8 @@ def test_qcodes_fetches_the_same_curve(opened):
     from qcodes.instrument_drivers.tektronix import TektronixDPO5000
 
     address, ours = after_our_capture(opened, Vxi11Port, 1, faults=["zero_shifted"])
+    # It asks for every channel's units, which Tektronix documents as an error without a waveform.
+    opened(pyvisa.ResourceManager("@py").open_resource(address)).write("SEL:CH3 ON;CH4 ON")
     theirs = opened(TektronixDPO5000("scope", address, visalib="@py"))
     assert theirs.horizontal.sample_rate() == ours.time.sample_rate_hz
     assert theirs.channel[1].scale() == 0.5

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 from benches import capture, sine_bench, take
+
 from toneburst.drivers.scopes.tektronix import TektronixScope
 from toneburst.drivers.simulated.ports import TcpPort
 from toneburst.drivers.simulated.tektronix import SimulatedTektronix
@@ -61,6 +61,8 @@ class Steps:
 def test_the_simulator_writes_fixed_bytes(commands, reply):
     simulator = SimulatedTektronix(sine_bench())
     simulator.bench.signals = Steps()
-    setup = b"HEAD 0;:CH1:SCA 0.1;POS 1;OFFS 0.5;:DAT:STOP 4;:ACQ:STATE RUN;:TRIG:STATE?;:TRIG FORC\n"
+    setup = (
+        b"HEAD 0;:CH1:SCA 0.1;POS 1;OFFS 0.5;:DAT:STOP 4;:ACQ:STATE RUN;:TRIG:STATE?;:TRIG FORC\n"
+    )
     simulator.receive(bytearray(setup))
     assert simulator.receive(bytearray(commands + b";:WFMO:YMU?;YOF?;:CURV?\n")) == reply + b"\n"

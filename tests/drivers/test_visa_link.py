@@ -4,8 +4,8 @@ import threading
 from contextlib import suppress
 
 import pytest
-
 from benches import sine_bench
+
 from toneburst.drivers.instrument import InstrumentError
 from toneburst.drivers.links.visa import VisaLink, VisaSettings
 from toneburst.drivers.simulated.device import LINK_FAULTS
@@ -37,7 +37,9 @@ def address(request, opened, device):
 
 @pytest.fixture
 def link_to(opened):
-    return lambda address, **more: opened(VisaLink(VisaSettings(driver="", address=address, **more)))
+    return lambda address, **more: opened(
+        VisaLink(VisaSettings(driver="", address=address, **more))
+    )
 
 
 @pytest.mark.parametrize(

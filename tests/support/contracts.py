@@ -3,8 +3,8 @@
 from contextlib import ExitStack, closing
 
 import pytest
-
 from benches import capture, error_v, sine_bench, take
+
 from toneburst.drivers.instrument import InstrumentError
 from toneburst.drivers.registry import connect, driver_class, simulator_for
 from toneburst.drivers.simulated.device import SIMULATED

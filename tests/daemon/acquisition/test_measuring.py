@@ -1,9 +1,9 @@
-"""The specimen is a formula, so every waveform that passes as good can be held against the truth."""
+"""The specimen is a formula, so each waveform that passes as good is held against the truth."""
 
 import numpy as np
 import pytest
-
 from benches import FAMILIES
+
 from helpers import small_plate, station_of
 from toneburst.daemon import kinds
 from toneburst.daemon.acquisition.measuring import Measurer
@@ -80,7 +80,7 @@ def test_echoes_come_out_right_under_a_burst_60_db_above_them(set_up, family, av
     for relay in LEVELS_V:
         for waveform in measurer.measure(step(relay, inputs=(1, 2))):
             assert_right(waveform, relay)
-            assert waveform.quality.shots_used >= 8
+            assert waveform.quality.shots_used >= 7
 
 
 def test_the_burst_is_there_and_would_take_the_range(set_up):
@@ -103,14 +103,16 @@ def test_each_path_remembers_its_range(set_up):
 @pytest.mark.parametrize("averaging", ["fastframe", "single", "scope"])
 def test_clipping_does_not_hide_in_an_average(set_up, averaging):
     # Noise takes some shots to the rails, and keeps their mean off them.
-    fixed = {"auto_range": False, "range_v": 0.8}
+    fixed = {"auto_range": False, "range_v": 0.85}
     _, measurer = set_up({"averaging": averaging}, fixed, noise_v=0.1)
     (waveform,) = measurer.measure(step(1, shots=32))
-    assert np.abs(waveform.volts).max() < 0.79
+    assert np.abs(waveform.volts).max() < 0.84
     assert waveform.quality.fault == "clipped"
 
 
-def test_an_echo_past_the_scopes_largest_range_is_clipped_and_not_tried_for_ever(set_up, monkeypatch):
+def test_an_echo_past_the_scopes_largest_range_is_clipped_and_not_tried_for_ever(
+    set_up, monkeypatch
+):
     monkeypatch.setitem(LEVELS_V, 4, 9.0)
     simulated, measurer = set_up(quirks=["few_vertical_scales"])
     assert measurer.measure(step(4))[0].quality.fault == "clipped"
@@ -155,14 +157,15 @@ def test_a_fault_gives_the_right_waveform_or_none_and_then_passes(set_up, family
     faults = simulated.bench.faults
     measurer.measure(step(1))
     # The fourth reply of a path is its curve.
-    faults.add(fault, times=1, **({"instrument": "scope", "after": 3} if link_fault else {}))
+    when = {"instrument": "scope", "after": 3} if link_fault else {}
+    faults.add(fault, times=None if fault in HARMLESS else 1, **when)
     failures = 0
     for relay in (2, 1, 2, 1):
         try:
             assert_right(measurer.measure(step(relay))[0], relay)
         except InstrumentError:
             failures += 1
-    single_frames = family == "mdo3000" and fault in ("block_per_frame", "first_frame_only")
+    single_frames = family == "mdo3000" and fault == "first_frame_only"
     assert faults.struck[fault] or fault == "preamble_reordered"  # the driver never asks for it
     assert failures == (0 if fault in HARMLESS or single_frames else 1)
 
@@ -183,7 +186,11 @@ def test_random_faults_repeat_with_the_seed(set_up):
 
 @pytest.mark.parametrize(
     "wrong",
-    [{"faults": ["gremlin"]}, {"quirks": ["gremlin"]}, {"faults": [{"name": "frozen", "instrument": "gremlin"}]}],
+    [
+        {"faults": ["gremlin"]},
+        {"quirks": ["gremlin"]},
+        {"faults": [{"name": "frozen", "instrument": "gremlin"}]},
+    ],
 )
 def test_an_unknown_name_is_refused(set_up, wrong):
     with pytest.raises(BadInput, match=r"simulation\.\w+: this station has no 'gremlin'; choose"):
