@@ -41,7 +41,7 @@ def run(stations, outages, seed, folder):
             stack.callback(services[name].wait)
             stack.callback(services[name].terminate)
             clients.append(stack.enter_context(Client.of(folder / name)))
-            until(lambda: clients[-1].status().state == "idle", pause_s=0.2)
+            until(clients[-1].status, pause_s=0.2)
 
         def queue_scans():
             return [(client, client.run_now().id) for client in clients]
