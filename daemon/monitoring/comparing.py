@@ -18,6 +18,8 @@ Key = tuple[str, float | None, str]
 
 _LEAST_OVERLAP = 0.5
 _LEAST_LIKENESS = 0.4
+# However wide the threshold, a waveform is not healthy with this share of it unexplained.
+_MOST_UNEXPLAINED = 0.15
 # Gains, in nepers beyond the baselines' range. Heat alone can take a third off a real transducer's.
 _FAILED_GAIN = math.log(2)
 _ODD_GAIN, _GAIN_PER_STRETCH = 0.25, 100.0
@@ -83,14 +85,12 @@ class BaselineModel:
         drives = _drives(store, scan_id, None)
         outcomes = [self._compare(it, drives.get(key_of(it.target))) for it in waveforms]
 
-        # The channels of one path share its transducers, so one's failure spoils the others.
-        together = defaultdict(list)
+        channels = defaultdict(list)
         for number, waveform in enumerate(waveforms):
-            together[key_of(waveform.target)[:2]].append(number)
-        for numbers in together.values():
-            if spoilt := _spoilt([outcomes[n] for n in numbers]):
-                for number in numbers:
-                    outcomes[number] = spoilt
+            channels[key_of(waveform.target)[:2]].append(number)
+        for numbers in channels.values():
+            for number, it in zip(numbers, _together([outcomes[n] for n in numbers]), strict=True):
+                outcomes[number] = it
         return outcomes
 
     def nearest(
@@ -127,7 +127,8 @@ class _Learnt:
         self._by_scan, baselines = by_scan, list(by_scan.values())
         target = baselines[-1].target
         records = [(it.volts, it.time) for it in baselines]
-        self._reference = Reference(records, target.band_hz, target.window_s)
+        clarity = median(it.quality.signal_to_noise for it in baselines) or math.inf
+        self._reference = Reference(records, target.band_hz, target.window_s, 1 / clarity)
         self.stretches = dict(zip(by_scan, self._reference.stretches, strict=True))
         self._ends_mm = {(it.target.tx_mm, it.target.rx_mm) for it in baselines}
         self._temperatures_c = np.array([it.temperature_c for it in baselines], float)
@@ -151,14 +152,18 @@ class _Learnt:
             return Outcome(doubt="the record covers other times than the baseline's")
         gains = self._reference.gains
         beyond = math.log(change.gain / np.clip(change.gain, gains.min(), gains.max()))
+        if beyond < -_FAILED_GAIN - _GAIN_PER_STRETCH * change.reach / 5:
+            return Outcome(change, "far weaker than the baseline, as if debonded", True)
         if change.likeness < _LEAST_LIKENESS or abs(change.stretch) > LARGEST_STRETCH:
             return Outcome(change, "temperature and coupling cannot turn the baseline into this")
-        if beyond < -_FAILED_GAIN:
-            return Outcome(doubt="far weaker than the baseline, as if debonded", sensor_failed=True)
         if change.excess > 1:
             return Outcome(change)
+        if change.resolution > sensitivity:
+            return Outcome(change, "the baselines are too far off or too unlike to show any change")
+        if change.index > math.hypot(_MOST_UNEXPLAINED, 2 * self._reference.usual_index):
+            return Outcome(change, "too far from the baselines' conditions; add some nearer")
         # Compensation must not pass off as weather what weather did not do.
-        if abs(beyond) > min(_ODD_GAIN + _GAIN_PER_STRETCH * change.reach, _FAILED_GAIN):
+        if abs(beyond) > min(_ODD_GAIN + _GAIN_PER_STRETCH * change.reach, 2 * _FAILED_GAIN):
             return Outcome(change, "the strength has changed more than temperature explains")
         explained = STEEPEST_STRETCH_PER_C * (degrees_away + _THERMOMETER_ERROR_C)
         if np.all(np.abs(self._reference.stretches - change.stretch) > explained):
@@ -174,14 +179,15 @@ def waveforms_of(store: StoreReader, scan_id: int, path: str | None = None) -> l
     return [store.waveform(number) for (number,) in store.rows(query, scan_id, path)]
 
 
-def _spoilt(channels: Sequence[Outcome]) -> Outcome | None:
-    for outcome in channels:
-        if outcome.doubt and outcome.change is None:
-            return outcome
+def _together(channels: list[Outcome]) -> list[Outcome]:
+    """The channels of one path share its transducers, so one's failure spoils the others."""
+    if lost := next((it for it in channels if it.doubt and not it.change), None):
+        return [lost] * len(channels)
+    failure = next((it.doubt for it in channels if it.sensor_failed), None)
     gains = [math.log(it.change.gain) for it in channels if it.change]
     if any(it.changed or it.doubt for it in channels) and np.ptp(gains) > _UNEQUAL_GAINS:
-        return Outcome(doubt="one channel has weakened against the other", sensor_failed=True)
-    return None
+        failure = "one channel has weakened against the other"
+    return [Outcome(it.change, failure, True) for it in channels] if failure else channels
 
 
 def _drives(store: StoreReader, scan_id: int, path: str | None) -> dict[Key, object]:

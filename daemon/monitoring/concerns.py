@@ -1,11 +1,28 @@
 """Raises an alarm when its concern has lasted, and clears it when the concern has stayed away."""
 
+import math
 from collections.abc import Sequence
 
-from ..records import Concern, Condition, Scan
+from ..records import CHANGE, Concern, Condition, Findings, Scan
 from ..store.writer import Store
-from .alarms import clear_key, raise_alarm
-from .judging import SIZED
+from .alarms import clear_key, list_alarms, raise_alarm
+from .baselines import baseline_at
+
+SIZED = "indication"
+"""The key of the alarm for damage that one scan is enough to show."""
+
+_GONE_SHARE = 0.7
+
+
+def lingering_change(store: Store, scan: Scan, findings: Findings) -> str | None:
+    """Thresholds widen away from the baselines, and that alone must not clear an alarm."""
+    for alarm in list_alarms(store, scan.series, "damage"):
+        if alarm.key == CHANGE and alarm.scan and (then := store.scan(alarm.scan)).findings:
+            raised_at = then.findings.measures.get("index", math.inf)
+            lingers = findings.measures.get("index", 0) > _GONE_SHARE * raised_at
+            if lingers and baseline_at(store, then) == baseline_at(store, scan):
+                return f"the index has hardly fallen since it raised alarm {alarm.id}"
+    return None
 
 
 def update_alarms(

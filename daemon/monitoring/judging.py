@@ -1,7 +1,7 @@
 """Adds what the baseline shows to a kind's conclusion: indices, doubts and reasons for alarm."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..acquisition.measuring import NO_SIGNAL
@@ -16,10 +16,8 @@ from ..records import (
     Waveform,
 )
 from .comparing import Outcome
+from .concerns import SIZED
 from .settings import MonitoringSettings
-
-SIZED = "indication"
-"""The key of the alarm for damage that one scan is enough to show."""
 
 _MOST_UNJUDGED = 0.02
 _PATHS_NAMED = 4
@@ -28,7 +26,7 @@ _PATHS_NAMED = 4
 @dataclass(frozen=True)
 class Evidence:
     outcomes: Sequence[Outcome]
-    taken_as_healthy: bool
+    taken_as_healthy: bool = False
     confirmed: Collection[str] = ()
     """The paths that have shown the same change in enough scans."""
     glitched: Collection[str] = ()
@@ -39,85 +37,44 @@ class Evidence:
 def with_monitoring(
     conclusion: Conclusion,
     waveforms: Sequence[Waveform],
-    evidence: Evidence | None,
+    evidence: Evidence,
     settings: MonitoringSettings,
 ) -> Conclusion:
-    findings, scans = conclusion.findings, settings.confirm_scans
-    paths = [waveform.target.path for waveform in waveforms]
-    failed = {it.target.path: NO_SIGNAL for it in waveforms if it.quality.fault == NO_SIGNAL}
-    concerns = []
-    if sized := findings.condition == "damaged" and not _only_a_change(findings):
-        concerns.append(Concern(category="damage", key=SIZED, message=_described(findings)))
-    verdicts = conclusion.verdicts
-
-    if evidence:
-        by_path = defaultdict(list)
-        for path, outcome in zip(paths, evidence.outcomes, strict=True):
-            by_path[path].append(outcome)
-        measures = {path: _measures(it, evidence.taken_as_healthy) for path, it in by_path.items()}
-        verdicts = tuple(_measured(it, measures.get(it.path, {})) for it in verdicts)
-        overall = _measures(evidence.outcomes, evidence.taken_as_healthy)
-        findings = findings.model_copy(update={"measures": findings.measures | overall})
-    if evidence and not evidence.taken_as_healthy:
-        doubts = {path: it.doubt for path in by_path for it in by_path[path] if it.doubt}
-        failed |= {
-            path: doubts[path] for path in doubts if any(it.sensor_failed for it in by_path[path])
-        }
-        verdicts = tuple(_doubted(it, doubts.get(it.path)) for it in verdicts)
+    by_path = defaultdict(list)
+    for waveform, outcome in zip(waveforms, evidence.outcomes, strict=True):
+        by_path[waveform.target.path].append(outcome)
+    judging, scans = not evidence.taken_as_healthy, settings.confirm_scans
+    own = conclusion.findings
+    findings = own.model_copy(
+        update={"measures": own.measures | _measures(evidence.outcomes, judging)}
+    )
+    if judging:
         changed = [path for path in by_path if any(it.changed for it in by_path[path])]
-        reasons = _doubts(waveforms, evidence)
-        # A kind may find a change that no single path shows, but not in a doubtful comparison.
-        faint = findings.condition == "damaged" and not (sized or changed or reasons)
-        if evidence.confirmed:
-            reasons.insert(
-                0, f"{_named(evidence.confirmed)} changed in {scans} or more scans in a row"
-            )
-        elif changed:
-            reasons.insert(0, f"{_named(changed)} changed; {scans} like scans in a row confirm it")
-        doubtful = len(reasons) > bool(changed)
-        damaged = evidence.confirmed or sized or (findings.condition == "damaged" and not doubtful)
-        condition = "damaged" if damaged else "inconclusive" if reasons else findings.condition
-        findings = findings.model_copy(
-            update={"condition": condition, "reasons": (*reasons, *findings.reasons)}
-        )
-        if evidence.confirmed or faint:
-            needed = 1 if evidence.confirmed else scans
-            concerns.append(
-                Concern(category="damage", key=CHANGE, message=_described(findings), scans=needed)
-            )
-        if evidence.glitched:
-            message = (
-                f"glitched scan: {_named(evidence.glitched)} changed in a way that did not last"
-            )
-            concerns.append(Concern(category="equipment", key="glitch", message=message))
+        findings = _judged(findings, changed, _doubts(waveforms, evidence), evidence, scans)
 
-    for sensor, fault in _sensors(failed, set(paths)).items():
-        message = f"{sensor}: {fault}"
-        concerns.append(
-            Concern(category="equipment", key=f"sensor:{sensor}", message=message, scans=scans)
-        )
+    failed = {
+        waveform.target.path: waveform.quality.fault or outcome.doubt
+        for waveform, outcome in zip(waveforms, evidence.outcomes, strict=True)
+        if waveform.quality.fault == NO_SIGNAL or (judging and outcome.sensor_failed)
+    }
+    concerns = (
+        *_damage(own, "; ".join(findings.reasons), bool(evidence.confirmed), scans),
+        *_equipment(failed, by_path.keys(), evidence.glitched, scans),
+    )
+    verdicts = tuple(_verdict(it, by_path[it.path], judging) for it in conclusion.verdicts)
     return conclusion.model_copy(
-        update={"findings": findings, "verdicts": verdicts, "concerns": tuple(concerns)}
+        update={"findings": findings, "verdicts": verdicts, "concerns": concerns}
     )
 
 
-def _only_a_change(findings: Findings) -> bool:
-    labels = {it.label for it in findings.indications} - SOUND_LABELS - {UNKNOWN}
-    return labels == {CHANGE}
-
-
-def _described(findings: Findings) -> str:
-    return "; ".join(findings.reasons) or "damage was found"
-
-
-def _measures(outcomes: Sequence[Outcome], taken_as_healthy: bool) -> dict[str, float]:
+def _measures(outcomes: Sequence[Outcome], judging: bool) -> dict[str, float]:
     """The threshold is the index at which a residual of this shape would count as a change."""
     changes = [it.change for it in outcomes if it.change]
     if not changes:
         return {}
     measures = {"index": max(it.index for it in changes)}
     judged = [it.change for it in outcomes if it.change and not it.doubt]
-    if judged and not taken_as_healthy:
+    if judged and judging:
         loudest = max(judged, key=lambda it: it.excess)
         measures["threshold"] = max(measures["index"], 1e-9) / max(loudest.excess, 1e-6)
         if loudest.excess > 1:
@@ -125,12 +82,12 @@ def _measures(outcomes: Sequence[Outcome], taken_as_healthy: bool) -> dict[str, 
     return measures
 
 
-def _measured(verdict: Verdict, measures: dict[str, float]) -> Verdict:
-    return verdict.model_copy(update={"measures": verdict.measures | measures})
-
-
-def _doubted(verdict: Verdict, doubt: str | None) -> Verdict:
-    if doubt is None or verdict.severity > 1:
+def _verdict(verdict: Verdict, outcomes: Sequence[Outcome], judging: bool) -> Verdict:
+    verdict = verdict.model_copy(
+        update={"measures": verdict.measures | _measures(outcomes, judging)}
+    )
+    doubt = next((it.doubt for it in outcomes if it.doubt), None)
+    if not (judging and doubt) or verdict.severity > 1:
         return verdict
     return verdict.model_copy(update={"label": UNKNOWN, "confidence": 0.0, "reason": doubt})
 
@@ -141,25 +98,66 @@ def _doubts(waveforms: Sequence[Waveform], evidence: Evidence) -> list[str]:
     counts = Counter(it.doubt for it in good if it.doubt)
     doubts = []
     if counts.total() > _MOST_UNJUDGED * len(waveforms):
-        doubts += [f"{count} waveforms not compared: {why}" for why, count in counts.most_common()]
-    elif good and not any(it.change for it in good):
-        doubts.append("the baseline has none of these paths")
+        doubts += [
+            f"{count} of {len(waveforms)} waveforms: {why}" for why, count in counts.most_common()
+        ]
     if len(evidence.missing) > _MOST_UNJUDGED * len(waveforms):
         doubts.append(f"the scan lacks the baseline's {_named(evidence.missing)}")
     return doubts
 
 
-def _sensors(failed: dict[str, str], paths: set[str]) -> dict[str, str]:
-    """Blames an end, such as T1 of T1-T7, if all its paths have failed; else each path."""
-    if len(paths) > 1 and len(failed) == len(paths):
-        return {"every path": next(iter(failed.values()))}
-    working = {end for path in paths - failed.keys() for end in path.split("-")}
+def _judged(
+    findings: Findings, changed: Sequence[str], doubts: list[str], evidence: Evidence, scans: int
+) -> Findings:
+    """The baseline can make a scan's condition worse, and never better."""
+    reasons, condition = doubts, findings.condition
+    if evidence.confirmed:
+        reasons = [
+            f"{_named(evidence.confirmed)} changed in {scans} or more scans in a row",
+            *doubts,
+        ]
+        condition = "damaged"
+    elif changed:
+        reasons = [
+            f"{_named(changed)} changed; {scans} like scans in a row would confirm it",
+            *doubts,
+        ]
+    if reasons and condition == "healthy":
+        condition = "inconclusive"
+    return findings.model_copy(
+        update={"condition": condition, "reasons": (*reasons, *findings.reasons)}
+    )
+
+
+def _damage(own: Findings, message: str, confirmed: bool, scans: int) -> Iterator[Concern]:
+    """A kind may find a change that no single path shows. That must last too."""
+    labels = {it.label for it in own.indications} - SOUND_LABELS - {UNKNOWN}
+    damaged = own.condition == "damaged"
+    if damaged and labels != {CHANGE}:
+        yield Concern(category="damage", key=SIZED, message=message)
+    if confirmed or (damaged and labels == {CHANGE}):
+        yield Concern(
+            category="damage", key=CHANGE, message=message, scans=1 if confirmed else scans
+        )
+
+
+def _equipment(
+    failed: dict[str, str | None], paths: Collection[str], glitched: Collection[str], scans: int
+) -> Iterator[Concern]:
+    if glitched:
+        message = f"glitched scan: {_named(glitched)} changed in a way that did not last"
+        yield Concern(category="equipment", key="glitch", message=message)
+    # An end, such as T1 of T1-T7, is blamed if all its paths have failed.
+    working = {end for path in paths if path not in failed for end in path.split("-")}
     shared = Counter(end for path in failed for end in set(path.split("-")) - working)
     blamed = {}
     for path, fault in failed.items():
         end = max(path.split("-"), key=shared.__getitem__)
-        blamed[end if shared[end] > 1 else path] = fault
-    return blamed
+        sensor = end if shared[end] > 1 else path
+        blamed["every path" if len(failed) == len(paths) > 1 else sensor] = fault
+    for sensor, fault in blamed.items():
+        message = f"{sensor}: {fault}; check the sensor, its bond and its cable"
+        yield Concern(category="equipment", key=f"sensor:{sensor}", message=message, scans=scans)
 
 
 def _named(paths: Collection[str]) -> str:

@@ -33,7 +33,8 @@ class Monitor:
         baseline = current_baseline(store, scan.series)
         members = baseline.scans if baseline else _forming(store, scan, settings)
         if not members:
-            return with_monitoring(analysis.conclude(waveforms, None), waveforms, None, settings)
+            nothing = Evidence([Outcome()] * len(waveforms))
+            return with_monitoring(analysis.conclude(waveforms, None), waveforms, nothing, settings)
 
         key = (store.folder, members, settings)
         watch = self._watches.pop(key, None) or _Watch(store, members, settings)
@@ -140,7 +141,7 @@ def _forming(store: StoreReader, scan: Scan, settings: MonitoringSettings) -> tu
 def _comparison(
     waveforms: Sequence[Waveform], evidence: Evidence, model: BaselineModel
 ) -> Comparison:
-    changes = [outcome.change for outcome in evidence.outcomes]
+    changes = [None if it.sensor_failed else it.change for it in evidence.outcomes]
     if evidence.taken_as_healthy:
         expected = [it.expected + it.residual if it else None for it in changes]
         residuals = [np.zeros_like(it.residual) if it else None for it in changes]

@@ -2,7 +2,7 @@
 
 from ..monitoring.alarms import list_alarms
 from ..monitoring.baselines import current_baseline, set_first_baseline
-from ..monitoring.concerns import update_alarms
+from ..monitoring.concerns import lingering_change, update_alarms
 from ..monitoring.settings import MonitoringSettings
 from ..monitoring.trends import record_indices, with_growth
 from ..records import Concern, Conclusion, Findings, Scan
@@ -17,6 +17,8 @@ def close_scan(store: Store, scan_id: int, conclusion: Conclusion) -> None:
         condition = "damaged" if findings.condition == "damaged" else "inconclusive"
         reasons = (f"the scan is incomplete: {scan.stopped_because}", *findings.reasons)
         findings = findings.model_copy(update={"condition": condition, "reasons": reasons})
+    elif findings.condition == "healthy" and (doubt := lingering_change(store, scan, findings)):
+        findings = findings.model_copy(update={"condition": "inconclusive", "reasons": (doubt,)})
 
     with store.transaction():
         record_indices(store, scan, conclusion.verdicts)

@@ -18,8 +18,9 @@ from .baseband import Baseband, smoothed
 LARGEST_STRETCH = 0.04
 """Over 100 C in a metal, and about 60 C in a composite's flexural mode."""
 
-# The fit trusts no echo to better than this share of its amplitude.
-_ECHO_PRECISION = 0.02
+ECHO_PRECISION = 0.01
+"""No echo is trusted to better than this share of its amplitude."""
+
 # A transducer changes by some 0.3 % for each degree, and a metal's wave speed by 0.015 %.
 _CHANGE_PER_STRETCH = 20.0
 _LEAST_CHANGE, _MOST_CHANGE = 0.003, 0.2
@@ -64,6 +65,8 @@ class Template:
     """Those of the baselines."""
     variations: Complexes
     """The ways in which the baselines differ after warping, one a row, each at its usual size."""
+    thermal: Floats
+    """Each variation's correlation with the stretch. Only by that does it grow with temperature."""
 
     @cached_property
     def times_s(self) -> Floats:
@@ -96,10 +99,9 @@ class Template:
             aligned, seen = self._aligned(record, warp)
             reach = rigid.reach if rigid else float(np.abs(self.stretches - warp.stretch).min())
             if slip_rad is not None:
-                turned_rad = np.angle(smoothed(aligned * expected.conj(), self.pulse))
-                aligned *= np.exp(-1j * np.clip(turned_rad, -slip_rad, slip_rad))
+                aligned = self._unslipped(record, warp, aligned, expected, slip_rad)
             change = min(_LEAST_CHANGE + _CHANGE_PER_STRETCH * reach, _MOST_CHANGE)
-            variance = self.noise_v**2 + (_ECHO_PRECISION + change / 4) ** 2 * self.power
+            variance = self.noise_v**2 + (ECHO_PRECISION + change / 4) ** 2 * self.power
             difference = (aligned - self.healthy.envelope) * seen
             steps, residual = self._explain(difference, seen * trust / variance, change, warp)
             residual *= seen
@@ -111,8 +113,26 @@ class Template:
             warp = self._stepped(warp, steps)
         return fit
 
-    def _aligned(self, record: Baseband, warp: Warp) -> tuple[Complexes, Flags]:
-        times_s = warp.forward(self.times_s)
+    def _unslipped(
+        self,
+        record: Baseband,
+        warp: Warp,
+        aligned: Complexes,
+        expected: Complexes,
+        slip_rad: Floats,
+    ) -> Complexes:
+        """Moves each echo onto the expected one. Its phase gives the way to within whole turns."""
+        turned_rad = np.angle(smoothed(aligned * expected.conj(), self.pulse))
+        turns = np.arange(-1, 2) if slip_rad.max() > np.pi else np.zeros(1)
+        moves_rad = np.clip(turned_rad + 2 * np.pi * turns[:, None], -slip_rad, slip_rad)
+        moved = self._aligned(record, warp, moves_rad / (2 * np.pi * record.carrier_hz))[0]
+        misfits = [smoothed(np.abs(it - expected) ** 2, 2 * self.pulse) for it in moved]
+        return np.asarray(np.choose(np.argmin(misfits, axis=0), moved))
+
+    def _aligned(
+        self, record: Baseband, warp: Warp, early_s: Floats | float = 0.0
+    ) -> tuple[Complexes, Flags]:
+        times_s = warp.forward(self.times_s) - early_s
         carrier = np.exp(2j * np.pi * record.carrier_hz * (times_s - self.times_s))
         # The filter rings where a record is cut.
         edge_s = 2 * self.pulse_s
@@ -130,9 +150,7 @@ class Template:
         match = np.abs(np.fft.ifft(product, fine * len(spectrum))[lags])
         stretch = math.expm1(step * lags[match.argmax()])
         aligned, seen = self._aligned(record, Warp(stretch))
-        weighted = (
-            self.healthy.envelope * seen / (self.noise_v**2 / _ECHO_PRECISION**2 + self.power)
-        )
+        weighted = self.healthy.envelope * seen / (self.noise_v**2 / ECHO_PRECISION**2 + self.power)
         ratio = np.vdot(weighted, aligned) / (np.vdot(weighted, self.healthy.envelope) or 1)
         return Warp(stretch, gain=complex(ratio) or 1.0)
 
@@ -175,8 +193,8 @@ class Template:
         """The likeliest sizes of the four warps, and what all the effects leave."""
         # A bond that changes the gain changes the passband too.
         passband = change + abs(math.log(abs(warp.gain))) / 2
-        beyond = max(abs(warp.stretch) / (np.std(self.stretches) + 1e-6), 1.0)
-        sizes = [1.0] * 4 + [passband] * 3 + [change] * 4 + [beyond] * len(self.variations)
+        beyond = (warp.stretch - self.stretches.mean()) / (self.stretches.std() + 1e-6)
+        sizes = [1.0] * 4 + [passband] * 3 + [change] * 4 + [*np.hypot(1, beyond * self.thermal)]
         effects = self._effects.view(float)
         # Samples within one pulse are not independent.
         weighted = effects * np.repeat(weights / (2 * self.pulse), 2)

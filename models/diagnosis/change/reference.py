@@ -10,23 +10,24 @@ from ...schema import Band, Complexes, Floats, Interval
 from ...signal.arrivals import occupied_band_hz
 from ...signal.filters import band_filter
 from ...signal.timebase import TimeBase
-from .baseband import Baseband, smoothed, step_s
-from .compensation import Fit, Template
+from .baseband import Baseband, smoothed
+from .compensation import ECHO_PRECISION, Fit
+from .learning import FAINTEST_SHARE, drift_rate, first_template, passband, template_of
 
 Record = tuple[Floats, TimeBase]
 
 STEEPEST_STRETCH_PER_C = 2e-3
 """Of a flexural mode in warm resin. A metal's is a tenth of this."""
 
-_MOST_VARIATIONS = 8
 _FOLDS = 5
-_LEAST_ECHO_SCATTER = 0.01
+# The scatter that is assumed, as shares of the echo at that time: with one baseline, and
+# for each unit of stretch beyond the baselines.
 _UNKNOWN_ECHO_SCATTER = 0.03
-_SCATTER_PER_STRETCH = 5.0
-_SCATTER_PER_SLIP = 0.06
-_LEAST_SCATTER_OF_PEAK = 1e-3
-_LEAST_LIMIT = 5.0
-_MARGIN = 3.0
+_SCATTER_PER_STRETCH = 3.0
+# Half of a drift that is carried beyond the baselines may be wrong, within these bounds.
+_STEEPEST_DRIFT, _MOST_DRIFT = 100.0, 0.08
+# A change stands this many times above the scatter, and above a usual baseline's worst misfit.
+_LEAST_LIMIT, _MARGIN = 5.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,10 @@ class Change:
     """The residual over what is still healthy, where that is largest. Above 1 it is a change."""
     peak_s: float
     """Where in the record that is."""
+    resolution: float
+    """The share by which the largest echo would have to differ to count as a change."""
     likeness: float
-    """The share of the baseline's echoes that are still there, from 0 to 1."""
+    """How much of the baseline is still there, from 0 to 1."""
     overlap: float
     """The share of the baseline's record that this one covers."""
     stretch: float
@@ -53,21 +56,28 @@ class Change:
 
 class Reference:
     def __init__(
-        self, records: Sequence[Record], band_hz: Band | None, window_s: Interval | None
+        self,
+        records: Sequence[Record],
+        band_hz: Band | None,
+        window_s: Interval | None,
+        noise_share: float = 0.0,
     ) -> None:
-        """`records` are in order of time. Only `window_s` of them is compared."""
+        """`records` are in order of time. Only `window_s` of them is compared.
+
+        `noise_share` is the noise in the band over the largest echo, if it is known.
+        """
         self._window_s = window_s
         cropped = [self._cropped(*record) for record in records]
         self._band_hz = band_hz = band_hz or _common_band_hz(cropped)
         baselines = [Baseband.of(volts, time, band_hz) for volts, time in cropped]
-        first = _first_template(baselines, band_hz)
+        first = first_template(baselines, band_hz, noise_share)
         fits = [first.fit(baseline) for baseline in baselines]
-        self._template = _template_of(first, fits)
-        self._passband = _passband(self._template.healthy.envelope, self._template.pulse)
+        self._template = template_of(first, fits)
+        self._passband = passband(self._template.healthy.envelope, self._template.pulse)
         self._energy = np.sum(np.abs(self._matched(self._template.healthy.envelope)) ** 2)
         self.stretches = self._template.stretches
-        self._slip_rate = _slip_rate(self._template, fits)
-        gains = np.array([abs(fit.warp.gain) for fit in fits])
+        self._drift_rate = drift_rate(self._template, fits)
+        gains = np.array([self._strength(fit) for fit in fits])
         self._usual_gain = float(np.median(gains))
         self.gains = gains / self._usual_gain
 
@@ -75,10 +85,11 @@ class Reference:
         held_out: list[Fit] = []
         for fold in np.array_split(np.arange(len(fits)), min(_FOLDS, len(fits))):
             if others := [fit for n, fit in enumerate(fits) if n not in fold]:
-                template = _template_of(first, others)
+                template = template_of(first, others)
                 held_out += [template.fit(baselines[n], fits[n].warp) for n in fold]
         self._scatter = self._scatter_of(held_out)
-        peaks = [self._loudness(self._scaled(fit, np.zeros(1))).max() for fit in held_out]
+        peaks = [self._loudness(self._scaled(fit)).max() for fit in held_out]
+        self.usual_index = math.sqrt(self._scatter.sum() / self._energy)
         self._limit = max(_LEAST_LIMIT, _MARGIN * float(np.median(peaks or [0])))
 
     def compare(self, volts: Floats, time: TimeBase, degrees_away: float = 0.0) -> Change:
@@ -90,10 +101,10 @@ class Reference:
         slip_rad = self._slip_rad(fit.reach, degrees_away)
         slipped = template.slipped(record, fit, slip_rad)
         unexplained = self._matched(slipped.residual)
-        scaled = self._scaled(slipped, slip_rad)
+        scaled = self._scaled(slipped)
         loudness = self._loudness(scaled)
-        echoes = np.sqrt(template.power) * fit.seen + 1e-30
-        kept = smoothed(np.abs(unexplained) ** 2, template.pulse) < template.power / 2
+        largest = template.power.argmax()
+        resolution = np.sqrt(self._allowed(fit.reach) / template.power.max())[largest]
 
         healthy = template.healthy
         left = replace(healthy, envelope=_finer(fit.residual), step_s=healthy.step_s / 2)
@@ -106,10 +117,11 @@ class Reference:
             index=math.sqrt(np.sum(np.abs(unexplained) ** 2) / self._energy),
             excess=float(loudness.max()) / self._limit,
             peak_s=float(fit.warp.forward(template.times_s)[loudness.argmax()]),
-            likeness=float(np.average(kept & fit.seen, weights=echoes)),
+            resolution=float(resolution) * self._limit,
+            likeness=self._likeness(slipped),
             overlap=float(fit.seen.mean()),
             stretch=fit.warp.stretch,
-            gain=abs(slipped.warp.gain) / self._usual_gain,
+            gain=self._strength(fit) / self._usual_gain,
             reach=fit.reach,
             shape=scaled / (np.linalg.norm(scaled) or 1),
             expected=expected,
@@ -134,12 +146,12 @@ class Reference:
     def _scatter_of(self, held_out: Sequence[Fit]) -> Floats:
         """The power of a healthy residual at each time."""
         template = self._template
-        floor = _LEAST_SCATTER_OF_PEAK**2 * template.power.max()
+        floor = FAINTEST_SHARE**2 * template.power.max()
         # What few baselines cannot show is assumed.
-        share = _LEAST_ECHO_SCATTER + _UNKNOWN_ECHO_SCATTER / max(len(held_out), 1)
+        share = ECHO_PRECISION + _UNKNOWN_ECHO_SCATTER / max(len(held_out), 1)
         assumed = floor + share**2 * template.power
         if not held_out:
-            return np.asarray(assumed + template.noise_v**2)
+            return np.asarray(assumed + 2 * template.noise_v**2)
         powers = np.array([np.abs(self._matched(fit.residual)) ** 2 for fit in held_out])
         totals = powers.sum(axis=1, keepdims=True) + 1e-300
         # A glitch among the baselines must not blind the station.
@@ -156,15 +168,35 @@ class Reference:
         template = self._template
         stretch = max(2 * reach, STEEPEST_STRETCH_PER_C * degrees_away)
         unknown = 2 * np.pi * template.healthy.carrier_hz * np.abs(template.times_s) * stretch
-        return unknown if self._slip_rate is None else np.minimum(unknown, self._slip_rate * reach)
+        # The baselines' own variations follow a drift to first order.
+        return np.asarray(np.minimum(unknown, (self._drift_rate * reach) ** 2))
 
-    def _scaled(self, fit: Fit, slip_rad: Floats) -> Complexes:
-        """The residual in units of what is healthy at each time, this far from the baselines."""
-        share = np.hypot(
-            _SCATTER_PER_STRETCH * fit.reach, _SCATTER_PER_SLIP * np.minimum(slip_rad, 1)
-        )
-        allowed = self._scatter + share**2 * self._template.power
-        return np.asarray(self._matched(fit.residual) / np.sqrt(allowed))
+    def _scaled(self, fit: Fit) -> Complexes:
+        return np.asarray(self._matched(fit.residual) / np.sqrt(self._allowed(fit.reach)))
+
+    def _allowed(self, reach: float) -> Floats:
+        """The power of a healthy residual at each time, this far from the baselines."""
+        drift = reach * np.minimum(self._drift_rate, _STEEPEST_DRIFT)
+        share = np.hypot(_SCATTER_PER_STRETCH * reach, np.minimum(drift / 2, _MOST_DRIFT))
+        return np.asarray(self._scatter + share**2 * self._template.power)
+
+    def _strength(self, fit: Fit) -> float:
+        """The gain of the echoes that have kept best: damage dims some, and a bad bond all."""
+        template = self._template
+        ratios = smoothed(np.abs(fit.aligned) ** 2, template.pulse) / (template.power + 1e-300)
+        # Noise does not weaken with the echoes, so it must have next to no say.
+        weights = np.minimum(template.power, 0.1 * template.power.max()) * fit.seen + 1e-300
+        kept = np.quantile(ratios, 0.7, weights=weights, method="inverted_cdf")
+        return max(abs(fit.warp.gain) * math.sqrt(kept), 1e-9)
+
+    def _likeness(self, fit: Fit) -> float:
+        """Damage may add a huge echo, or dim many; only another structure does away with all."""
+        template = self._template
+        kept = smoothed(np.abs(fit.residual) ** 2, template.pulse) < template.power / 2
+        still_there = np.average(kept, weights=np.sqrt(template.power) * fit.seen + 1e-300)
+        now, healthy = fit.aligned * fit.seen, template.healthy.envelope * fit.seen
+        shared = abs(np.vdot(now, healthy)) / (np.linalg.norm(now) * np.linalg.norm(healthy) or 1)
+        return float(max(still_there, shared**2))
 
     def _loudness(self, scaled: Complexes) -> Floats:
         return np.asarray(np.sqrt(smoothed(np.abs(scaled) ** 2, self._template.pulse)))
@@ -174,62 +206,6 @@ def _common_band_hz(records: Sequence[Record]) -> Band:
     bands = [occupied_band_hz(volts, time.sample_rate_hz) for volts, time in records]
     low_hz, high_hz = np.median(bands, axis=0)
     return float(low_hz), float(high_hz)
-
-
-def _first_template(baselines: Sequence[Baseband], band_hz: Band) -> Template:
-    """From the baseline that is most like the rest."""
-    first, step = baselines[0], step_s(band_hz)
-    start_s = first.start_s
-    times_s = start_s + step * np.arange(max(int((first.end_s - start_s) / step), 2))
-    stack = np.array([baseline.at(times_s) for baseline in baselines])
-    units = stack / (np.linalg.norm(stack, axis=1, keepdims=True) + 1e-300)
-    envelope = stack[np.abs(units @ units.conj().T).sum(axis=1).argmax()] + 1e-15
-
-    power = np.abs(np.fft.fft(envelope)) ** 2
-    power[power < 0.01 * power.max()] = 0
-    hz = np.fft.fftfreq(len(power), step)
-    width_hz = math.sqrt(np.cov(hz, aweights=power, ddof=0))
-    pulse_s = min(1 / (2 * np.pi * width_hz + 1e-30), len(times_s) * step / 16)
-    level = np.abs(envelope)
-    noise_v = max(
-        min(np.quantile(level, 0.1), 0.01 * level.max()), _LEAST_SCATTER_OF_PEAK * level.max()
-    )
-    healthy = Baseband(envelope, start_s, step, first.carrier_hz)
-    return Template(healthy, pulse_s, noise_v, np.zeros(1), np.zeros((0, len(times_s)), complex))
-
-
-def _template_of(first: Template, fits: Sequence[Fit]) -> Template:
-    aligned = np.array([fit.aligned for fit in fits])
-    mean = aligned.mean(axis=0)
-    scale = np.sqrt(first.noise_v**2 + 0.02**2 * first.power)
-    deviations = ((aligned - mean) / scale).view(float)
-    _, mixes = np.linalg.eigh(deviations @ deviations.T)
-    main = mixes.T[::-1][: min(_MOST_VARIATIONS, len(fits) - 1)]
-    return replace(
-        first,
-        healthy=replace(first.healthy, envelope=mean),
-        stretches=np.array([fit.warp.stretch for fit in fits]),
-        variations=main @ (aligned - mean) / math.sqrt(len(fits)),
-    )
-
-
-def _slip_rate(template: Template, fits: Sequence[Fit]) -> Floats | None:
-    """How fast each echo turns as the baselines stretch. Their noise counts as doubt about it."""
-    spread = template.stretches - template.stretches.mean()
-    if not spread.any():
-        return None
-    slope = spread @ np.array([fit.aligned for fit in fits]) / (spread @ spread)
-    turning = (slope * np.exp(-1j * np.angle(template.healthy.envelope))).imag
-    return np.asarray(np.sqrt(smoothed(turning**2, template.pulse) / (template.power + 1e-300)))
-
-
-def _passband(envelope: Complexes, pulse: float) -> Floats:
-    """The echoes' amplitude spectrum, without the ripple that their spacing makes."""
-    length = 1 << (len(envelope) + int(8 * pulse)).bit_length()
-    lags = np.fft.fftfreq(length, 1 / length)
-    correlation = np.fft.ifft(np.abs(np.fft.fft(envelope, length)) ** 2)
-    power = np.abs(np.fft.fft(correlation * np.exp(-0.5 * (lags / (3 * pulse)) ** 2)))
-    return np.asarray(np.sqrt(power / power.max()))
 
 
 def _finer(envelope: Complexes) -> Complexes:

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from echoes import BAND_HZ, TIME, echoes
+from hypothesis import given
+from hypothesis import strategies as st
+
+from toneburst.models.diagnosis.change.reference import Reference
+from toneburst.models.signal.filters import band_filter
+from toneburst.models.signal.timebase import TimeBase
+
+WEATHER = {
+    "stretch": st.floats(-0.01, 0.01),
+    "gain": st.floats(0.5, 2),
+    "delay_s": st.floats(-3e-6, 3e-6),
+}
+
+
+@pytest.fixture(scope="module")
+def reference():
+    rng = np.random.default_rng(0)
+    stretches = rng.permutation(np.linspace(-1e-3, 1e-3, 15))
+    return Reference([(echoes(rng, it), TIME) for it in stretches], BAND_HZ, None)
+
+
+@given(**WEATHER)
+def test_stretch_gain_and_delay_are_found_and_are_no_change(reference, stretch, gain, delay_s):
+    change = reference.compare(echoes(np.random.default_rng(1), stretch, gain, delay_s), TIME)
+    assert change.excess < 1
+    assert change.stretch - reference.stretches.mean() == pytest.approx(stretch, abs=2e-4)
+    assert change.gain == pytest.approx(gain, rel=0.03)
+
+
+@given(**WEATHER, at_s=st.floats(1.05e-3, 1.3e-3))
+def test_a_new_echo_is_left_in_the_residual(reference, stretch, gain, delay_s, at_s):
+    damaged, sound = (
+        echoes(np.random.default_rng(1), stretch, gain, delay_s, added)
+        for added in ({at_s: 0.04}, None)
+    )
+    change = reference.compare(damaged, TIME)
+    assert change.excess > 1
+    assert change.peak_s == pytest.approx(at_s * (1 + stretch) + 50e-6, abs=20e-6)
+    new = band_filter(damaged - sound, TIME.sample_rate_hz, BAND_HZ)
+    assert change.residual @ new / (new @ new) == pytest.approx(1, abs=0.2)
+    filtered = band_filter(damaged, TIME.sample_rate_hz, BAND_HZ)
+    np.testing.assert_allclose(change.expected + change.residual, filtered, atol=1e-5)
+
+
+@pytest.mark.parametrize("offset_s", [0, 5e-6])
+def test_a_change_on_top_of_an_old_echo_is_seen_at_any_phase(reference, offset_s):
+    volts = echoes(np.random.default_rng(1), -4e-3, added={0.55e-3 + offset_s: 0.06})
+    assert reference.compare(volts, TIME).excess > 1
+
+
+def test_the_threshold_follows_the_baselines_scatter():
+    rng = np.random.default_rng(0)
+    excess = {}
+    for noise in (0.003, 0.05):
+        learnt = Reference([(echoes(rng, noise=noise), TIME) for _ in range(10)], BAND_HZ, None)
+        assert learnt.compare(echoes(rng, noise=noise), TIME).excess < 1
+        excess[noise] = learnt.compare(echoes(rng, added={1.2e-3: 0.04}, noise=noise), TIME).excess
+    assert excess[0.003] > 1 > excess[0.05]
+
+
+def test_a_glitch_among_the_baselines_does_not_blind_it():
+    rng = np.random.default_rng(0)
+    records = [(echoes(rng, noise=0.2 if n == 7 else 0.003), TIME) for n in range(30)]
+    reference = Reference(records, BAND_HZ, None)
+    assert reference.compare(echoes(rng, added={1.2e-3: 0.04}), TIME).excess > 1
+
+
+def test_another_time_base_and_pickup_outside_the_window_are_no_change():
+    rng = np.random.default_rng(0)
+    reference = Reference([(echoes(rng), TIME) for _ in range(5)], BAND_HZ, (0.1e-3, 1))
+    time = TimeBase(sample_rate_hz=800e3, samples=1700, t0_s=-50.3e-6)
+    change = reference.compare(echoes(rng, added={-10e-6: 300}, time=time), time)
+    assert change.excess < 1
+    assert change.overlap > 0.9
