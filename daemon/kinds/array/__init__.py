@@ -1,0 +1,1 @@
+"""A composite plate with a fixed array of transducers behind a switch matrix."""

@@ -1,0 +1,186 @@
+"""Images what changed since the baseline, and names the region of what it finds."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....models.diagnosis.array.echoes import Echoes
+from ....models.diagnosis.array.images import Imager, Scatterer
+from ...records import (
+    UNKNOWN,
+    Comparison,
+    Concern,
+    Conclusion,
+    Findings,
+    Indication,
+    Map,
+    Step,
+    Verdict,
+    Waveform,
+)
+from .model import namer_for
+from .scans import Compared, ScanReader
+from .station import ArrayStation
+
+SCATTERER = "scatterer"
+"""The label of damage that is in no region, or in one that the network does not confirm."""
+
+_NO_BASELINE = (
+    "an array is judged against a baseline, and this series has none; scan the healthy plate a few "
+    "times and choose those scans with `toneburst baseline set`, or replay with --baseline-scans"
+)
+_LEAST_WAVEFORM_SHARE = 0.9
+_MOST_MISFIT = 0.6
+# A damage of several wavelengths has no sharp focus, but it changes its paths by more than this.
+_GROSS_CHANGE, _GROSS_PATHS = 0.3, 3
+
+
+class ArrayAnalysis:
+    calibration_waveforms = 0
+
+    def __init__(self, station: ArrayStation) -> None:
+        self._layout = station.layout
+        self._namer = namer_for(station)
+        self.model_sha256 = self._namer.sha256 if self._namer else None
+        self._reader = ScanReader(self._layout)
+        self._imager = Imager(self._layout, self._reader.finder)
+
+    def check(self, step: Step) -> None:
+        if any(map(self._reader.place, step.targets)):
+            self._reader.check(step.time)
+
+    def calibrate(self, waveforms: Sequence[Waveform]) -> None:
+        return None
+
+    def judge(self, waveforms: Sequence[Waveform], calibration: None) -> list[Verdict]:
+        return _unjudged(waveforms, "it is compared with the baseline when the scan closes")
+
+    def conclude(self, waveforms: Sequence[Waveform], comparison: Comparison | None) -> Conclusion:
+        if comparison is None:
+            findings = Findings(condition="inconclusive", reasons=(_NO_BASELINE,))
+            return Conclusion(
+                findings=findings, verdicts=tuple(_unjudged(waveforms, "no baseline"))
+            )
+        reader = self._reader
+        compared = reader.compare(
+            reader.spectra(waveforms), reader.spectra(waveforms, comparison.expected)
+        )
+        concerns = tuple(
+            Concern(category="equipment", key=f"transducer {name}", message=_failure(name, why))
+            for name, why in compared.failed.items()
+        )
+        doubts = [concern.message for concern in concerns] + _doubts(waveforms, compared)
+        if (echoes := compared.echoes) is None or echoes.misfit > _MOST_MISFIT:
+            findings = Findings(condition="inconclusive", reasons=tuple(doubts))
+            verdicts = _unjudged(waveforms, doubts[-1])
+            return Conclusion(findings=findings, verdicts=tuple(verdicts), concerns=concerns)
+
+        focus, scatterers = self._imager.delay_and_sum(echoes)
+        gross = np.count_nonzero(echoes.change > _GROSS_CHANGE) >= _GROSS_PATHS
+        flagged = [it for it, flag in zip(waveforms, comparison.changed, strict=True) if flag]
+        changed = {it.target.path for it in flagged if not _failed_end(it, compared)}
+        found = scatterers if scatterers[0].sharp or (gross and changed) else []
+        if not found and (changed or gross):
+            doubts.append("the signals differ from the baseline, but no one place explains it")
+        indications = self._indications(found, echoes)
+        damage = [f"damage at ({it.x_mm:.0f}, {it.y_mm:.0f}) mm" for it in indications]
+        findings = Findings(
+            condition="damaged" if found else "inconclusive" if doubts else "healthy",
+            reasons=(*damage, *doubts),
+            indications=indications,
+            measures={
+                "coverage_percent": 100 * float(echoes.usable.mean()),
+                "contrast": scatterers[0].contrast,
+                "slowness_percent": 100 * float(echoes.slowness.excess[0]),
+            },
+        )
+        width_mm, height_mm = self._layout.laminate.size_mm
+        images = {"delay_and_sum": focus, "rapid": self._imager.rapid(echoes)}
+        return Conclusion(
+            findings=findings,
+            verdicts=tuple(
+                self._verdict(it, compared, echoes, found, changed, residual is not None)
+                for it, residual in zip(waveforms, comparison.residuals, strict=True)
+            ),
+            maps={
+                name: Map(x_mm=(0, width_mm), y_mm=(0, height_mm), values=image)
+                for name, image in images.items()
+            },
+            concerns=concerns,
+        )
+
+    def _indications(self, found: Sequence[Scatterer], echoes: Echoes) -> tuple[Indication, ...]:
+        chances = self._namer.chances(echoes) if self._namer and found else {}
+        named = max(chances, key=chances.__getitem__, default=None)
+        indications = []
+        for it in found:
+            inside = [
+                name for name in chances if self._namer and self._namer.reaches(name, it.at_mm)
+            ]
+            notes = [] if it.sharp else ["it has no sharp focus, so its place is approximate"]
+            if inside and named not in inside:
+                notes.append(f"the image puts it in {inside[0]}, but the network names {named}")
+            elif chances and not inside:
+                notes.append("it is outside the regions")
+            indications.append(
+                Indication(
+                    label=named if named in inside else SCATTERER,
+                    confidence=chances[named] if named in inside else None,
+                    x_mm=it.at_mm[0],
+                    y_mm=it.at_mm[1],
+                    note="; ".join(notes) or None,
+                    measures={"contrast": it.contrast},
+                )
+            )
+        return tuple(indications)
+
+    def _verdict(
+        self,
+        waveform: Waveform,
+        compared: Compared,
+        echoes: Echoes,
+        found: Sequence[Scatterer],
+        changed: set[str],
+        has_baseline: bool,
+    ) -> Verdict:
+        """A path is damaged if a damage lies in its ellipse; its echoes reach every path."""
+        if reason := _failed_end(waveform, compared) or waveform.quality.fault:
+            return Verdict.of(waveform, UNKNOWN, reason=reason)
+        if not has_baseline:
+            return Verdict.of(
+                waveform, UNKNOWN, reason="the baseline has nothing to compare it with"
+            )
+        place = self._reader.place(waveform.target)
+        measures = {"change_percent": 100 * float(echoes.change[place[0]])} if place else {}
+        if not found and waveform.target.path in changed:
+            reason = "it differs from the baseline"
+            return Verdict.of(waveform, UNKNOWN, reason=reason, measures=measures)
+        ends_mm = [self._layout.transducers_mm[name] for name in waveform.target.path.split("-")]
+        label = "damaged" if any(it.shades(*ends_mm) for it in found) else "pristine"
+        return Verdict.of(waveform, label, confidence=1, measures=measures)
+
+
+def _unjudged(waveforms: Sequence[Waveform], reason: str) -> list[Verdict]:
+    return [Verdict.of(it, UNKNOWN, reason=it.quality.fault or reason) for it in waveforms]
+
+
+def _failure(name: str, why: str) -> str:
+    return f"transducer {name} {why}; check its bond, cable and relays"
+
+
+def _failed_end(waveform: Waveform, compared: Compared) -> str | None:
+    ends = [name for name in waveform.target.path.split("-") if name in compared.failed]
+    return _failure(ends[0], compared.failed[ends[0]]) if ends else None
+
+
+def _doubts(waveforms: Sequence[Waveform], compared: Compared) -> list[str]:
+    if compared.echoes is None:
+        faults = Counter(it.quality.fault for it in waveforms if it.quality.fault)
+        counts = "".join(f"; {count} waveforms: {why}" for why, count in faults.most_common())
+        return [f"too few paths are left to compare with the baseline{counts}"]
+    if compared.echoes.misfit > _MOST_MISFIT:
+        return ["the direct waves do not fit the station's `composite` and `array.transducers`"]
+    if compared.waveform_share < _LEAST_WAVEFORM_SHARE or not compared.echoes.usable.all():
+        return [f"only {compared.waveform_share:.0%} of the waveforms could be compared"]
+    return []

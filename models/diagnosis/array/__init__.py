@@ -1,0 +1,1 @@
+"""Damage on a plate with a fixed array, from what changed since a healthy scan."""

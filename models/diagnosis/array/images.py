@@ -1,0 +1,103 @@
+"""Delay-and-sum and RAPID images, and the scatterers that stand out in the first."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...schema import Complexes, Floats, Point
+from .echoes import Echoes, EchoFinder
+from .layout import Layout
+
+_PIXELS_PER_PULSE, _MOST_PIXELS = 5, 300
+# RAPID's usual ellipse: ways up to 5 % longer than the path.
+_RAPID_EXCESS = 0.05
+# Damage of about a wavelength scatters mostly forwards: a fifth as much at a right angle.
+_FORWARDNESS = 1.5
+# Echoes in random phase reach a contrast of about 4 somewhere in an image.
+_SHARP = 6.0
+_MOST_SCATTERERS = 3
+# A scan compared with a copy of itself leaves only rounding, which must not be magnified.
+_QUIETEST = 1e-3
+
+
+@dataclass(frozen=True)
+class Scatterer:
+    at_mm: Point
+    contrast: float
+    """Its summed echo over what the scan's echoes sum to in random phase."""
+
+    @property
+    def sharp(self) -> bool:
+        return self.contrast >= _SHARP
+
+    def shades(self, start_mm: Point, end_mm: Point) -> bool:
+        """Whether it lies within RAPID's ellipse about a path."""
+        way_mm = math.dist(start_mm, self.at_mm) + math.dist(self.at_mm, end_mm)
+        return way_mm <= (1 + _RAPID_EXCESS) * math.dist(start_mm, end_mm)
+
+
+class Imager:
+    """Images are (y, x) over the whole plate."""
+
+    def __init__(self, layout: Layout, finder: EchoFinder) -> None:
+        self._finder = finder
+        self.x_mm, self.y_mm = (
+            np.linspace(0, mm, min(round(_PIXELS_PER_PULSE * mm / finder.pulse_mm), _MOST_PIXELS))
+            for mm in layout.laminate.size_mm
+        )
+        self._path_offsets_mm = np.diff(layout.ends_mm, axis=1)[:, 0]
+        at_mm, ends = np.unique(layout.ends_mm.reshape(-1, 2), axis=0, return_inverse=True)
+        self._first, self._second = first, second = ends.reshape(-1, 2).T
+        x_mm = (self.x_mm - at_mm[:, :1, None]).astype(np.float32)
+        y_mm = (self.y_mm - at_mm[:, 1:]).astype(np.float32)[..., None]
+        self._offsets_mm = x_mm, y_mm
+
+        lengths_mm = layout.lengths_mm.astype(np.float32)[:, None, None]
+        legs_mm, bearings_rad = np.hypot(x_mm, y_mm), np.arctan2(y_mm, x_mm)
+        excess = (legs_mm[first] + legs_mm[second]) / lengths_mm - 1
+        self._ellipses = np.maximum(1 - excess / _RAPID_EXCESS, 0)
+        # Each path counts by the echo that it would hear from the pixel.
+        legs_mm += finder.pulse_mm
+        lobe = np.exp(-_FORWARDNESS * (1 + np.cos(bearings_rad[first] - bearings_rad[second])))
+        self._weights = lobe * np.sqrt(lengths_mm / (legs_mm[first] * legs_mm[second]))
+
+    def rapid(self, echoes: Echoes) -> Floats:
+        """The mean, over the paths whose ellipse holds a pixel, of one less their correlation."""
+        differences = 1 - 1 / np.hypot(1, echoes.change)
+        summed, cover = np.tensordot([differences, echoes.usable], self._ellipses, 1)
+        # The one keeps a single path at the plate's rim from outshining a crossing of many.
+        return np.asarray(summed / (cover + 1))
+
+    def delay_and_sum(self, echoes: Echoes) -> tuple[Floats, list[Scatterer]]:
+        """The contrast at each pixel, and its highest peak followed by any other sharp ones."""
+        lookup, weights = self._lookup(echoes)[echoes.usable], self._weights[echoes.usable]
+        weights = weights / np.linalg.norm(weights, axis=0)
+        traces = np.pad(echoes.traces[echoes.usable], ((0, 0), (0, 1)))
+        level = max(float(np.sqrt(np.mean(abs(traces) ** 2))), _QUIETEST)
+        image = rest = _summed(traces, lookup, weights) / level
+
+        scatterers: list[Scatterer] = []
+        while not scatterers or (rest.max() >= _SHARP and len(scatterers) < _MOST_SCATTERERS):
+            row, column = np.unravel_index(rest.argmax(), rest.shape)
+            at_mm = float(self.x_mm[column]), float(self.y_mm[row])
+            scatterers.append(Scatterer(at_mm, float(rest.max())))
+            # Its side lobes go with its echoes.
+            apart = abs(np.arange(traces.shape[1]) - lookup[:, row, column, None])
+            traces = traces * (apart * self._finder.step_mm > 1.5 * self._finder.pulse_mm)
+            rest = _summed(traces, lookup, weights) / level
+        return image, scatterers
+
+    def _lookup(self, echoes: Echoes) -> NDArray[np.int16]:
+        """Where each pixel's echo lies in each path's trace, or just past its end."""
+        slowness, detours_mm = echoes.slowness, self._finder.detours_mm
+        legs_mm = slowness.nominal_mm(*self._offsets_mm)
+        start_mm = (slowness.nominal_mm(*self._path_offsets_mm.T) + detours_mm[0]).astype("f4")
+        way_mm = legs_mm[self._first] + legs_mm[self._second] - start_mm[:, None, None]
+        return np.clip(way_mm / self._finder.step_mm + 0.5, 0, len(detours_mm)).astype(np.int16)
+
+
+def _summed(traces: Complexes, lookup: NDArray[np.int16], weights: Floats) -> Floats:
+    paths = zip(traces, lookup, weights, strict=True)
+    return np.abs(sum(trace.take(at) * weight for trace, at, weight in paths))
