@@ -8,6 +8,7 @@ import numpy as np
 from ....models.diagnosis.array.echoes import Echoes
 from ....models.diagnosis.array.images import Imager, Scatterer
 from ...records import (
+    CHANGE,
     UNKNOWN,
     Comparison,
     Concern,
@@ -23,16 +24,13 @@ from .model import namer_for
 from .scans import Compared, ScanReader
 from .station import ArrayStation
 
-SCATTERER = "scatterer"
-"""The label of damage that is in no region, or in one that the network does not confirm."""
-
 _NO_BASELINE = (
     "an array is judged against a baseline, and this series has none; scan the healthy plate a few "
     "times and choose those scans with `toneburst baseline set`, or replay with --baseline-scans"
 )
 _LEAST_WAVEFORM_SHARE = 0.9
 _MOST_MISFIT = 0.6
-# A damage of several wavelengths has no sharp focus, but it changes its paths by more than this.
+# A damage of several wavelengths may have no sharp focus, but it changes its paths by more than this.
 _GROSS_CHANGE, _GROSS_PATHS = 0.3, 3
 
 
@@ -41,6 +39,7 @@ class ArrayAnalysis:
 
     def __init__(self, station: ArrayStation) -> None:
         self._layout = station.layout
+        self._confirm_scans = station.monitoring.confirm_scans
         self._namer = namer_for(station)
         self.model_sha256 = self._namer.sha256 if self._namer else None
         self._reader = ScanReader(self._layout)
@@ -64,26 +63,33 @@ class ArrayAnalysis:
             )
         reader = self._reader
         compared = reader.compare(
-            reader.spectra(waveforms), reader.spectra(waveforms, comparison.expected)
+            reader.spectra(waveforms), reader.spectra(waveforms, comparison.nearest)
         )
+        # Those without a usable path have an alarm already.
         concerns = tuple(
-            Concern(category="equipment", key=f"transducer {name}", message=_failure(name, why))
-            for name, why in compared.failed.items()
+            Concern(
+                category="equipment",
+                key=f"sensor:{name}",
+                message=_failure(name, gain),
+                scans=self._confirm_scans,
+            )
+            for name, gain in compared.failed.items()
+            if gain is not None
         )
-        doubts = [concern.message for concern in concerns] + _doubts(waveforms, compared)
+        doubts = [_failure(*it) for it in compared.failed.items()] + _doubts(waveforms, compared)
         if (echoes := compared.echoes) is None or echoes.misfit > _MOST_MISFIT:
             findings = Findings(condition="inconclusive", reasons=tuple(doubts))
             verdicts = _unjudged(waveforms, doubts[-1])
             return Conclusion(findings=findings, verdicts=tuple(verdicts), concerns=concerns)
 
         focus, scatterers = self._imager.delay_and_sum(echoes)
-        gross = np.count_nonzero(echoes.change > _GROSS_CHANGE) >= _GROSS_PATHS
+        gross = int(np.count_nonzero(echoes.change > _GROSS_CHANGE)) >= _GROSS_PATHS
         flagged = [it for it, flag in zip(waveforms, comparison.changed, strict=True) if flag]
         changed = {it.target.path for it in flagged if not _failed_end(it, compared)}
         found = scatterers if scatterers[0].sharp or (gross and changed) else []
         if not found and (changed or gross):
             doubts.append("the signals differ from the baseline, but no one place explains it")
-        indications = self._indications(found, echoes)
+        indications = tuple(self._indication(it, echoes, gross) for it in found)
         damage = [f"damage at ({it.x_mm:.0f}, {it.y_mm:.0f}) mm" for it in indications]
         findings = Findings(
             condition="damaged" if found else "inconclusive" if doubts else "healthy",
@@ -110,30 +116,29 @@ class ArrayAnalysis:
             concerns=concerns,
         )
 
-    def _indications(self, found: Sequence[Scatterer], echoes: Echoes) -> tuple[Indication, ...]:
-        chances = self._namer.chances(echoes) if self._namer and found else {}
-        named = max(chances, key=chances.__getitem__, default=None)
-        indications = []
-        for it in found:
-            inside = [
-                name for name in chances if self._namer and self._namer.reaches(name, it.at_mm)
-            ]
-            notes = [] if it.sharp else ["it has no sharp focus, so its place is approximate"]
-            if inside and named not in inside:
+    def _indication(self, found: Scatterer, echoes: Echoes, gross: bool) -> Indication:
+        """A region is named only where the network and the image agree."""
+        notes, measures, confidence = [], {"contrast": found.contrast}, None
+        if self._namer:
+            chances, inside = self._namer.chances(echoes), self._namer.around(found.at_mm)
+            named = max(chances, key=chances.__getitem__)
+            if named in inside:
+                notes.append(f"in {named}")
+                confidence, measures["region"] = chances[named], list(chances).index(named) + 1
+            elif inside:
                 notes.append(f"the image puts it in {inside[0]}, but the network names {named}")
-            elif chances and not inside:
-                notes.append("it is outside the regions")
-            indications.append(
-                Indication(
-                    label=named if named in inside else SCATTERER,
-                    confidence=chances[named] if named in inside else None,
-                    x_mm=it.at_mm[0],
-                    y_mm=it.at_mm[1],
-                    note="; ".join(notes) or None,
-                    measures={"contrast": it.contrast},
-                )
-            )
-        return tuple(indications)
+            else:
+                notes.append("outside the regions")
+        if gross:
+            notes.append("the change is large, so this may be only the rim of the damage")
+        return Indication(
+            label=CHANGE,
+            confidence=confidence,
+            x_mm=found.at_mm[0],
+            y_mm=found.at_mm[1],
+            note="; ".join(notes) or None,
+            measures=measures,
+        )
 
     def _verdict(
         self,
@@ -165,8 +170,9 @@ def _unjudged(waveforms: Sequence[Waveform], reason: str) -> list[Verdict]:
     return [Verdict.of(it, UNKNOWN, reason=it.quality.fault or reason) for it in waveforms]
 
 
-def _failure(name: str, why: str) -> str:
-    return f"transducer {name} {why}; check its bond, cable and relays"
+def _failure(name: str, gain: float | None) -> str:
+    state = "has no usable path" if gain is None else f"gives {gain:.0%} of its baseline's signal"
+    return f"transducer {name} {state}; check its bond, cable and relays"
 
 
 def _failed_end(waveform: Waveform, compared: Compared) -> str | None:

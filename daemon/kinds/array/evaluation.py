@@ -34,11 +34,11 @@ def echoes_of(reader: ScanReader, scans: Sequence[LabelledScan]) -> Iterator[Ech
 
     No other scan's label is read, so that none can give away its own answer.
     """
-    healthy = [scan for scan in scans if set(scan.labels) - {None} == {PRISTINE}][:2]
+    healthy = [scan for scan in scans if set(scan.labels) == {PRISTINE}][:2]
     if not healthy:
         raise BadInput(
             f"{scans[0].recorded.traces[0].place}: an array needs a healthy scan to compare with; "
-            f"add one, with the label {PRISTINE}"
+            f"add one, with all its traces labelled {PRISTINE}"
         )
     for scan in scans:
         for trace in scan.recorded.traces:

@@ -41,9 +41,10 @@ class RegionNamer:
         scores = probabilities(self._network, region_input(echoes)[np.newaxis])[0]
         return dict(zip(self._labels, scores.tolist(), strict=True))
 
-    def reaches(self, region: str, at_mm: Point) -> bool:
-        apart_mm = math.dist(self.layout.regions_mm[region], at_mm)
-        return apart_mm <= _REACH * self.layout.region_radius_mm
+    def around(self, at_mm: Point) -> list[str]:
+        """The regions that a point of the image may belong to."""
+        reach_mm = _REACH * self.layout.region_radius_mm
+        return [it for it, mm in self.layout.regions_mm.items() if math.dist(mm, at_mm) <= reach_mm]
 
 
 def namer_for(station: ArrayStation) -> RegionNamer | None:

@@ -1,5 +1,7 @@
 """An array's two images, with its transducers, regions and indications."""
 
+from typing import Any
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
@@ -10,7 +12,7 @@ from .station import ArrayStation
 
 # Title, colour bar and the least top of the scale, so that a healthy plate looks quiet.
 _IMAGES = {
-    "delay_and_sum": ("Delay and sum", "contrast", 8.0),
+    "delay_and_sum": ("Delay and sum", "contrast", 15.0),
     "rapid": ("RAPID", "mean of 1 - correlation", 0.01),
 }
 
@@ -36,7 +38,7 @@ def draw(figure: Figure, station: ArrayStation, store: StoreReader, scan_id: int
         figure.colorbar(shown, label=scale, shrink=0.8)
         _draw_layout(axes, station, judged)
         for found in scan.findings.indications if scan.findings else ():
-            label = f"{found.label} at ({found.x_mm:.0f}, {found.y_mm:.0f}) mm"
+            label = f"indication at ({found.x_mm:.0f}, {found.y_mm:.0f}) mm"
             axes.plot(
                 found.x_mm, found.y_mm, "o", color="#d55e00", mfc="none", ms=20, mew=2, label=label
             )
@@ -57,7 +59,12 @@ def draw(figure: Figure, station: ArrayStation, store: StoreReader, scan_id: int
 
 
 def _draw_layout(axes: Axes, station: ArrayStation, judged: set[str]) -> None:
-    lettering = {"color": "white", "fontsize": 7, "ha": "center", "textcoords": "offset points"}
+    lettering: dict[str, Any] = {
+        "color": "white",
+        "fontsize": 7,
+        "ha": "center",
+        "textcoords": "offset points",
+    }
     for name, it in station.array.transducers.items():
         marker, label = ("o", "transducer") if name in judged else ("X", "transducer not judged")
         axes.plot(*it.at_mm, marker, color="white" if name in judged else "#e69f00", label=label)

@@ -8,13 +8,14 @@ import numpy as np
 
 from ....models.diagnosis.array.echoes import Echoes, EchoFinder
 from ....models.diagnosis.array.layout import Layout
+from ....models.diagnosis.array.spectra import in_both
 from ....models.schema import Complexes, Floats
 from ....models.signal.timebase import TimeBase
 from ...records import Target, Waveform
 
 # A transducer has failed when its paths have changed in gain by more than this, beside the rest.
 # A damage close in front of one shades it by less.
-_GAIN_RANGE = (0.6, 1 / 0.6)
+_LEAST_GAIN = 0.6
 # With fewer, the transducers' own gains could explain any change.
 _FEWEST_PATHS_PER_TRANSDUCER = 1.5
 
@@ -23,8 +24,8 @@ _FEWEST_PATHS_PER_TRANSDUCER = 1.5
 class Compared:
     echoes: Echoes | None
     """None if too few paths are left."""
-    failed: dict[str, str] = field(default_factory=dict)
-    """What is wrong with each transducer that was left out."""
+    failed: dict[str, float | None] = field(default_factory=dict)
+    """The gain of each transducer that was left out, or None if none of its paths can be used."""
     waveform_share: float = 0.0
     """Of those that the layout calls for, how many were compared."""
 
@@ -74,9 +75,8 @@ class ScanReader:
         return scan
 
     def compare(self, scan: Complexes, healthy: Complexes) -> Compared:
-        incidence, names = self.layout.incidence.T, list(self.layout.transducers_mm)
-        present = scan.any(axis=-1) & healthy.any(axis=-1)
-        usable = present.any(axis=1)
+        present = in_both(scan, healthy)
+        usable = np.asarray(present.any(axis=1))
         if not usable.any():
             return Compared(None)
         now, before = (
@@ -85,18 +85,16 @@ class ScanReader:
         gain = now / np.where(usable, before, 1)
         gain /= np.median(gain[usable])
 
-        failed = {}
-        for name, its_paths in zip(names, incidence, strict=True):
-            if not its_paths.any():
-                continue
-            if not usable[its_paths].any():
-                failed[name] = "has no path left to compare"
-            elif not _GAIN_RANGE[0] < (own := np.median(gain[its_paths & usable])) < _GAIN_RANGE[1]:
-                failed[name] = f"gives {own:.0%} of its baseline's signal"
+        incidence = self.layout.incidence
+        failed: dict[str, float | None] = {}
+        for name, its_paths in zip(self.layout.transducers_mm, incidence.T, strict=True):
+            gains = gain[its_paths & usable]
+            own = float(np.median(gains)) if gains.size else None
+            if its_paths.any() and (own is None or not _LEAST_GAIN < own < 1 / _LEAST_GAIN):
+                failed[name] = own
                 present[its_paths] = False
-        usable = present.any(axis=1)
-        if usable.sum() < _FEWEST_PATHS_PER_TRANSDUCER * max(incidence[:, usable].any(1).sum(), 1):
+        left = incidence[present.any(axis=1)]
+        if len(left) < _FEWEST_PATHS_PER_TRANSDUCER * max(int(left.any(axis=0).sum()), 1):
             return Compared(None, failed)
-        return Compared(
-            self.finder.find(scan * present[..., None], healthy), failed, present.mean()
-        )
+        echoes = self.finder.find(scan * present[..., None], healthy)
+        return Compared(echoes, failed, float(present.mean()))

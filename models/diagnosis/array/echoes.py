@@ -12,7 +12,7 @@ import numpy as np
 
 from ...schema import Complexes, Flags, Floats
 from .layout import Layout
-from .spectra import Spectra
+from .spectra import Spectra, in_both
 
 # How far the plate's slowness may be from the station file's, and its swing with direction.
 _SLOWNESS_RANGE = 0.2
@@ -70,8 +70,8 @@ class EchoFinder:
 
     def find(self, scan: Complexes, healthy: Complexes) -> Echoes:
         """The scans are as `Spectra` makes them, and have a waveform in common."""
-        present = (scan.any(axis=-1) & healthy.any(axis=-1))[..., None]
-        usable = present.any(axis=(1, 2))
+        present = in_both(scan, healthy)[..., None]
+        usable = np.asarray(present.any(axis=(1, 2)))
         scan, healthy, drives = scan * present, healthy * present, self.spectra.drives * present
         joining = drives.conj() / ((abs(drives) ** 2).sum(axis=1, keepdims=True) + _NOISE_FLOOR)
         whole, changed = (

@@ -15,8 +15,10 @@ _PIXELS_PER_PULSE, _MOST_PIXELS = 5, 300
 _RAPID_EXCESS = 0.05
 # Damage of about a wavelength scatters mostly forwards: a fifth as much at a right angle.
 _FORWARDNESS = 1.5
-# Echoes in random phase reach a contrast of about 4 somewhere in an image.
+# Noise and what is left of temperature reach a contrast of about 4 somewhere in an image.
 _SHARP = 6.0
+# A second scatterer must stand this far above the RMS of all echoes, the first one's included.
+_OVER_CLUTTER = 6.0
 _MOST_SCATTERERS = 3
 # A scan compared with a copy of itself leaves only rounding, which must not be magnified.
 _QUIETEST = 1e-3
@@ -26,7 +28,7 @@ _QUIETEST = 1e-3
 class Scatterer:
     at_mm: Point
     contrast: float
-    """Its summed echo over what the scan's echoes sum to in random phase."""
+    """Its summed echo over the noise, less the loudest path's, so that one bad path is nothing."""
 
     @property
     def sharp(self) -> bool:
@@ -66,7 +68,7 @@ class Imager:
     def rapid(self, echoes: Echoes) -> Floats:
         """The mean, over the paths whose ellipse holds a pixel, of one less their correlation."""
         differences = 1 - 1 / np.hypot(1, echoes.change)
-        summed, cover = np.tensordot([differences, echoes.usable], self._ellipses, 1)
+        summed, cover = np.tensordot(np.array([differences, echoes.usable]), self._ellipses, 1)
         # The one keeps a single path at the plate's rim from outshining a crossing of many.
         return np.asarray(summed / (cover + 1))
 
@@ -75,19 +77,23 @@ class Imager:
         lookup, weights = self._lookup(echoes)[echoes.usable], self._weights[echoes.usable]
         weights = weights / np.linalg.norm(weights, axis=0)
         traces = np.pad(echoes.traces[echoes.usable], ((0, 0), (0, 1)))
-        level = max(float(np.sqrt(np.mean(abs(traces) ** 2))), _QUIETEST)
-        image = rest = _summed(traces, lookup, weights) / level
+        # The median of noise's magnitude is 0.83 of its RMS, and a few strong echoes leave it be.
+        level = max(float(np.median(abs(traces))) / 0.83, _QUIETEST)
+        clutter = _OVER_CLUTTER * float(np.sqrt(np.mean(abs(traces) ** 2)))
+        image = rest = _summed(traces, lookup, weights)
 
         scatterers: list[Scatterer] = []
-        while not scatterers or (rest.max() >= _SHARP and len(scatterers) < _MOST_SCATTERERS):
+        while not scatterers or (rest.max() > clutter and len(scatterers) < _MOST_SCATTERERS):
             row, column = np.unravel_index(rest.argmax(), rest.shape)
-            at_mm = float(self.x_mm[column]), float(self.y_mm[row])
-            scatterers.append(Scatterer(at_mm, float(rest.max())))
+            at = lookup[:, row, column]
+            heard = traces[np.arange(len(at)), at] * weights[:, row, column]
+            contrast = float(abs(heard.sum() - heard[abs(heard).argmax()])) / level
+            scatterers.append(Scatterer((self.x_mm[column], self.y_mm[row]), contrast))
             # Its side lobes go with its echoes.
-            apart = abs(np.arange(traces.shape[1]) - lookup[:, row, column, None])
-            traces = traces * (apart * self._finder.step_mm > 1.5 * self._finder.pulse_mm)
-            rest = _summed(traces, lookup, weights) / level
-        return image, scatterers
+            apart_mm = abs(np.arange(traces.shape[1]) - at[:, None]) * self._finder.step_mm
+            traces = traces * (apart_mm > 1.5 * self._finder.pulse_mm)
+            rest = _summed(traces, lookup, weights)
+        return image / level, [scatterers[0], *(it for it in scatterers[1:] if it.sharp)]
 
     def _lookup(self, echoes: Echoes) -> NDArray[np.int16]:
         """Where each pixel's echo lies in each path's trace, or just past its end."""
@@ -95,9 +101,10 @@ class Imager:
         legs_mm = slowness.nominal_mm(*self._offsets_mm)
         start_mm = (slowness.nominal_mm(*self._path_offsets_mm.T) + detours_mm[0]).astype("f4")
         way_mm = legs_mm[self._first] + legs_mm[self._second] - start_mm[:, None, None]
-        return np.clip(way_mm / self._finder.step_mm + 0.5, 0, len(detours_mm)).astype(np.int16)
+        nearest = np.clip(way_mm / self._finder.step_mm + 0.5, 0, len(detours_mm))
+        return np.asarray(nearest, np.int16)
 
 
 def _summed(traces: Complexes, lookup: NDArray[np.int16], weights: Floats) -> Floats:
     paths = zip(traces, lookup, weights, strict=True)
-    return np.abs(sum(trace.take(at) * weight for trace, at, weight in paths))
+    return np.asarray(abs(sum(trace.take(at) * weight for trace, at, weight in paths)))

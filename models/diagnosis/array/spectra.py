@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...physics.tonebursts import toneburst
-from ...schema import Complexes, Floats
+from ...schema import Complexes, Flags, Floats
 from ...signal.timebase import TimeBase
 from .layout import Layout
 
@@ -87,6 +87,11 @@ class Spectra:
 
     def _waves(self, times_s: Floats) -> Complexes:
         return np.exp(2j * np.pi * np.outer(times_s, self.frequency_hz))
+
+
+def in_both(scan: Complexes, other: Complexes) -> Flags:
+    """Which waveforms two scans have in common, as (path, frequency)."""
+    return np.asarray(scan.any(axis=-1) & other.any(axis=-1))
 
 
 def _peak(places: Floats, heights: Floats) -> float:

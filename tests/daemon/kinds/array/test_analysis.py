@@ -1,0 +1,168 @@
+import math
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from composite import against, array_station, array_volts, array_waveforms
+
+from helpers import station_of, station_values
+from toneburst.daemon import kinds
+from toneburst.daemon.records import Quality
+from toneburst.models.errors import BadInput
+
+
+@pytest.fixture(scope="module")
+def analysis():
+    return kinds.analysis_for(array_station())
+
+
+@pytest.fixture(scope="module")
+def healthy():
+    return array_volts(seed=99)
+
+
+@pytest.fixture(scope="module")
+def conclude(analysis, healthy):
+    """Ten degrees from the baseline, unless told otherwise."""
+
+    def concluded(*damages_mm, changed=False, temperature_c=30, **truth):
+        volts = array_volts(*damages_mm, temperature_c=temperature_c, **truth)
+        return analysis.conclude(array_waveforms(volts), against(healthy, changed))
+
+    return concluded
+
+
+def error_mm(indication, true_mm):
+    return math.dist((indication.x_mm, indication.y_mm), true_mm)
+
+
+def test_without_a_baseline_nothing_is_judged(analysis, healthy):
+    conclusion = analysis.conclude(array_waveforms(healthy), None)
+    assert conclusion.findings.condition == "inconclusive"
+    assert "toneburst baseline set" in conclusion.findings.reasons[0]
+    assert {it.label for it in conclusion.verdicts} == {"unknown"}
+
+
+@pytest.mark.parametrize("temperature_c", [0, 10, 20, 30, 45])
+def test_temperature_is_not_damage(conclude, temperature_c):
+    conclusion = conclude(temperature_c=temperature_c)
+    assert conclusion.findings.condition == "healthy"
+    assert {it.label for it in conclusion.verdicts} == {"pristine"}
+
+
+def test_a_scan_is_healthy_beside_itself(analysis, healthy):
+    findings = analysis.conclude(array_waveforms(healthy), against(healthy)).findings
+    assert findings.condition == "healthy"
+
+
+@pytest.mark.parametrize("number", range(1, 8))
+def test_each_region_is_named_and_located(conclude, number):
+    true_mm = np.add(array_station().array.regions[f"region_{number}"], (7.5, -7.5))
+    findings = conclude(true_mm).findings
+    (found,) = findings.indications
+    assert findings.condition == "damaged"
+    assert (found.note, found.measures["region"]) == (f"in region_{number}", number)
+    assert error_mm(found, true_mm) < 10
+
+
+@pytest.mark.parametrize("true_mm", [(400, 380), (90, 290), (360, 110)])
+def test_damage_outside_the_regions_is_located_and_not_named(conclude, true_mm):
+    conclusion = conclude(true_mm)
+    (found,) = conclusion.findings.indications
+    assert (found.note, found.confidence) == ("outside the regions", None)
+    assert error_mm(found, true_mm) < 10
+    for name, within_mm in (("delay_and_sum", 10), ("rapid", 150)):
+        image = conclusion.maps[name].values
+        row, column = np.unravel_index(image.argmax(), image.shape)
+        assert math.dist(500 * np.divide((column, row), len(image) - 1), true_mm) < within_mm
+
+
+def test_only_paths_near_the_damage_are_called_damaged(conclude):
+    labels = {it.path: it.label for it in conclude((370, 250)).verdicts}
+    assert (labels["T2-T8"], labels["T6-T12"]) == ("damaged", "pristine")
+
+
+def test_a_large_damage_is_found(conclude):
+    findings = conclude((220, 260), diameter_mm=70, changed=True).findings
+    assert findings.condition == "damaged"
+    assert error_mm(findings.indications[0], (220, 260)) < 70
+    assert conclude((220, 260), diameter_mm=70).findings.condition != "healthy"
+
+
+def test_two_damages_are_told_apart(conclude):
+    sites_mm = [(140, 300), (360, 180)]
+    found = sorted(conclude(*sites_mm).findings.indications, key=lambda it: it.x_mm)
+    assert max(error_mm(it, mm) for it, mm in zip(found, sites_mm, strict=True)) < 10
+
+
+def test_one_disturbed_path_is_not_damage(analysis, healthy):
+    volts = array_volts(temperature_c=30)
+    volts[14] += 0.5 * np.roll(volts[14], 40, axis=-1)
+    findings = analysis.conclude(array_waveforms(volts), against(healthy, changed=True)).findings
+    assert (findings.condition, findings.indications) == ("inconclusive", ())
+
+
+def test_an_unexplained_change_is_not_healthy(conclude):
+    findings = conclude(changed=True).findings
+    assert (findings.condition, findings.indications) == ("inconclusive", ())
+
+
+@pytest.mark.parametrize("failure", ["dead", "debonded"])
+def test_a_failed_transducer_is_neither_damage_nor_health(conclude, failure):
+    conclusion = conclude(**{failure: ["T3"]})
+    assert conclusion.findings.condition == "inconclusive"
+    assert "transducer T3" in conclusion.findings.reasons[0]
+    assert [(it.category, it.key) for it in conclusion.concerns] == [("equipment", "sensor:T3")]
+    unknown = {it.path for it in conclusion.verdicts if it.label != "pristine"}
+    assert unknown == {f"T3-T{number}" for number in range(7, 13)}
+
+    (found,) = conclude((335, 275), **{failure: ["T3"]}).findings.indications
+    assert found.note == "in region_4"
+
+
+def test_a_transducer_that_drifts_is_not_damage(analysis, healthy):
+    volts = array_volts(temperature_c=30)
+    volts[:6] = 0.8 * np.roll(volts[:6], 1, axis=-1)
+    assert not analysis.conclude(array_waveforms(volts), against(healthy)).findings.indications
+
+
+@pytest.mark.parametrize("good", [0, 1, 20, 90])
+def test_part_of_a_scan_is_never_healthy(analysis, healthy, good):
+    waveforms = array_waveforms(array_volts())
+    clipped = {"quality": Quality(fault="clipped")}
+    waveforms[good:] = [it.model_copy(update=clipped) for it in waveforms[good:]]
+    assert analysis.conclude(waveforms, against(healthy)).findings.condition == "inconclusive"
+
+
+def test_the_order_of_arrival_does_not_matter(analysis, healthy):
+    waveforms, comparison = array_waveforms(array_volts((180, 330))), against(healthy)
+    order = random.Random(0).sample(range(108), 108)
+    shuffled = replace(comparison, nearest=[comparison.nearest[n] for n in order])
+    again = analysis.conclude([waveforms[n] for n in order], shuffled)
+    assert again.findings == analysis.conclude(waveforms, comparison).findings
+
+
+def test_another_layout_needs_its_own_model_or_no_regions():
+    changes = {"array__transducers__T2__at_mm": [360, 455], "composite__size_mm": [560, 500]}
+    with pytest.raises(BadInput, match="toneburst train"):
+        kinds.analysis_for(station_of(station_values("array", **changes)))
+
+    station = station_of(station_values("array", array__regions={}, **changes))
+    scan = array_waveforms(array_volts((300, 200), station=station, temperature_c=10), station)
+    comparison = against(array_volts(station=station, seed=1))
+    (found,) = kinds.analysis_for(station).conclude(scan, comparison).findings.indications
+    assert error_mm(found, (300, 200)) < 10
+
+
+@pytest.mark.parametrize(
+    ("changes", "remedy"),
+    [
+        ({"acquisition__samples": 600}, "record more samples"),
+        ({"acquisition__sample_rate_hz": 2e5}, "over twice"),
+    ],
+)
+def test_a_record_that_misses_the_echoes_is_refused(analysis, changes, remedy):
+    step = kinds.plan_for(station_of(station_values("array", **changes))).next_steps(0, [])[0]
+    with pytest.raises(ValueError, match=remedy):
+        analysis.check(step)
