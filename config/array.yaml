@@ -68,8 +68,17 @@ acquisition:
     source: AUX  # where the generator's trigger output is connected
     level_v: 1.4
 
+# An array is judged against healthy scans. Choose them with `toneburst baseline set`, or here:
+# monitoring:
+#   baseline_scans: 20  # the first ones
+
 # analysis:
 #   model: my-array.safetensors  # from `toneburst train`; needed for another layout with regions
+
+# What `toneburst serve` runs by itself. Without any, it scans only when asked.
+# campaigns:
+#   - {name: nightly, cron: "30 2 * * *", time_zone: Europe/Oslo, shots: 32}
+#   - {name: hourly, every_s: 3600}
 
 # Used only by --simulate, `simulate` and `demo`. Analysis never sees it.
 simulation:

@@ -17,8 +17,10 @@ from .indexing import index_scans
 from .manifest import Row
 from .recording import Recording
 
+SIGNALS = "pitchcatch/catch"
+
 _FILE = re.compile(r"pc_f(\d+)kHz\.h5")
-_SIGNALS, _COMMAND = "pitchcatch/catch", "command/pitchcatch"
+_COMMAND = "command/pitchcatch"
 _TRANSDUCERS_MM = [(x_mm, y_mm) for y_mm in (470, 30) for x_mm in range(450, 49, -80)]
 _POSITIONS, _POSITIONS_TO_A_REGION = 28, 4
 
@@ -58,12 +60,12 @@ def _rows(file: Path) -> Iterator[tuple[str, Row]]:
         except (KeyError, TypeError, ValueError):
             pairs, rate_hz, frequency_hz = np.zeros(0), 0, 0
     if not (
-        pairs.shape == (counts.get(_SIGNALS), 2)
+        pairs.shape == (counts.get(SIGNALS), 2)
         and np.isin(pairs, range(len(_TRANSDUCERS_MM))).all()
         and 0 < 2 * frequency_hz < rate_hz < np.inf
     ):
         raise BadInput(
-            f"{file}: an Open Guided Waves file has {_SIGNALS}, and in {_COMMAND} its `channels` "
+            f"{file}: an Open Guided Waves file has {SIGNALS}, and in {_COMMAND} its `channels` "
             "(from 0 to 11), `sampling_frequency` and `signal_frequency`; copy it again, or "
             "describe it in a manifest.csv"
         )
@@ -74,7 +76,7 @@ def _rows(file: Path) -> Iterator[tuple[str, Row]]:
             scan=file.parent.name,
             path=f"T{sender + 1}-T{receiver + 1}",
             file=str(file),
-            array=_SIGNALS,
+            array=SIGNALS,
             row=number,
             frequency_hz=frequency_hz,
             sample_rate_hz=rate_hz,

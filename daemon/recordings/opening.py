@@ -9,6 +9,7 @@ from .drafting import draft_manifest
 from .exported import COVER_FILE, folder_origins, is_export, open_export
 from .files import naming, read_channels
 from .indexing import index_scans
+from .open_guided_waves import is_open_guided_waves, open_guided_waves
 from .recording import Recording
 from .stored import open_stored
 
@@ -23,6 +24,8 @@ def open_recording(path: Path) -> Recording:
     if file := _find_manifest(path):
         scans = index_scans(folder, manifest.read_manifest(file))
         return Recording(name, scans, folder_origins(folder))
+    if is_open_guided_waves(path):
+        return open_guided_waves(path)
     if (path / COVER_FILE).is_file():
         raise BadInput(f"{path}: holds results but no waveforms; export those too")
     if is_export(path):
@@ -41,7 +44,7 @@ def open_recording(path: Path) -> Recording:
 def is_indexed(path: Path) -> bool:
     """Whether it says which trace is which, unlike bare files of samples."""
     exported = is_export(path) or (path / COVER_FILE).is_file()
-    return bool(_is_stored(path) or _find_manifest(path) or exported)
+    return bool(_is_stored(path) or _find_manifest(path) or exported or is_open_guided_waves(path))
 
 
 def _is_stored(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """A composite plate with bonded transducers.
 
 A0 disperses, decays and travels at a speed that depends on direction. Edges are mirrors. A weak S0
-and electrical pickup come first. Damage scatters once, as a slow disc; no mode is converted.
+comes first. Damage scatters once, as a slow disc; no mode is converted.
 """
 
 import math
@@ -21,7 +21,6 @@ from .composite_truth import CompositeTruth, Delamination
 
 # Relative changes per degree. The resin softens much faster than the fibres.
 _BENDING_PER_C, _SHEAR_PER_C, _DAMPING_PER_C = -3e-4, -1.2e-3, 6e-3
-_PICKUP = 0.02
 _PLACEMENT_ERROR_MM = 0.5
 _FAINTEST_ECHO = 0.02
 
@@ -62,7 +61,7 @@ class CompositeSpecimen:
         for sender, receiver in pairs:
             rays = self._rays(sender, self._at_mm[receiver])
             waves.append(self._a0(rays).sum(axis=0) + self._s0(rays))
-        return np.asarray(self._coupling(pairs) * waves + _PICKUP * self._truth.gain)
+        return np.asarray(self._coupling(pairs) * waves)
 
     def scattered(self, pairs: Sequence[tuple[str, str]], damage: Delamination) -> Complexes:
         outside = self._wavenumber(np.zeros(1))[0] * damage.diameter_mm / 2

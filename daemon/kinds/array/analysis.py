@@ -30,7 +30,7 @@ _NO_BASELINE = (
 )
 _LEAST_WAVEFORM_SHARE = 0.9
 _MOST_MISFIT = 0.6
-# A damage of several wavelengths may have no sharp focus, but it changes its paths by more than this.
+# A damage of several wavelengths may not focus, but it changes its paths by more than this.
 _GROSS_CHANGE, _GROSS_PATHS = 0.3, 3
 
 

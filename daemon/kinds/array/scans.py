@@ -44,7 +44,7 @@ class ScanReader:
                 f"it is sampled at {time.sample_rate_hz:g} Hz, but the bursts reach {top_hz:g} Hz; "
                 "sample at over twice that"
             )
-        starts_by_s = self.layout.cycles / self.layout.frequencies_hz[0]
+        starts_by_s = self.layout.pickup_s(self.layout.frequencies_hz[0])
         if time.t0_s > starts_by_s or time.end_s < needed_s:
             raise ValueError(
                 f"the echoes come from {starts_by_s * 1e6:.0f} to {needed_s * 1e6:.0f} us, but the "

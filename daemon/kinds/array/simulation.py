@@ -17,6 +17,7 @@ from .station import ArrayStation
 class ArraySimulation:
     def __init__(self, station: ArrayStation) -> None:
         self._station = station
+        self.temperature_c = station.simulation.composite.temperature_c
         self._specimens: dict[TimeBase, CompositeSpecimen] = {}
         self._transfers: dict[tuple[str, str], Complexes] = {}
 

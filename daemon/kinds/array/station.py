@@ -122,8 +122,7 @@ class ArrayStation(Station):
                     f"it ends at {given_mm} mm, but the station has {recorded.path} between "
                     f"{ends_mm[0]} and {ends_mm[1]}; correct `array.transducers`"
                 )
-        # Until the burst ends, a receiver hears mostly the drive's electrical pickup.
-        burst_s = layout.cycles / frequency_hz
+        burst_s = layout.pickup_s(frequency_hz)
         placed = {
             "frequency_hz": frequency_hz,
             "tx_mm": recorded.tx_mm or ends_mm[0],

@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 
 from .. import limits
+from ..open_guided_waves import SIGNALS
 from ..recording import Channel
 from .arrays import channels_among
 
@@ -21,6 +22,8 @@ def read(file: Path, from_matlab: bool = False) -> list[Channel]:
         # This follows no link to another file.
         root.visititems(lambda name, item: items.update({str(name): item}))
         datasets = {name: item for name, item in items.items() if _holds_numbers(name, item)}
+        if SIGNALS in datasets:  # Open Guided Waves: the rest are settings, not traces
+            datasets = {SIGNALS: datasets[SIGNALS]}
         limits.require_size(sum(item.nbytes for item in datasets.values()))
         arrays = {name: np.asarray(item[()]) for name, item in datasets.items()}
         if from_matlab:

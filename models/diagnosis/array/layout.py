@@ -45,5 +45,9 @@ class Layout(Schema):
         slowest_mm_per_s = float(self.laminate.group_mm_per_s(lowest_hz))
         return 1.5 * float(self.lengths_mm.max()) / slowest_mm_per_s + self.cycles / lowest_hz
 
+    def pickup_s(self, frequency_hz: float) -> float:
+        """Until then a receiver hears mostly the drive, through the wiring."""
+        return 1.05 * self.cycles / frequency_hz
+
     def lobe_hz(self, frequency_hz: float) -> tuple[float, float]:
         return frequency_hz * (1 - 2 / self.cycles), frequency_hz * (1 + 2 / self.cycles)

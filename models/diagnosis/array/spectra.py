@@ -16,7 +16,7 @@ class Spectra:
 
     def __init__(self, layout: Layout) -> None:
         self._needed_s = layout.needed_s
-        self._burst_s = layout.cycles / min(layout.frequencies_hz)
+        self._burst_s = layout.pickup_s(min(layout.frequencies_hz))
         period_s = 1.25 * layout.needed_s
         first, last = np.multiply(layout.band_hz, period_s).astype(int)
         self.frequency_hz = np.arange(max(first, 1), last + 1) / period_s
@@ -72,15 +72,28 @@ class Spectra:
         level, tilted = healthy @ slowed, (healthy * self._detuning) @ slowed
         late = 2 * self._times_s / self._needed_s - 1
         terms = np.stack([level, tilted, level * late], axis=-1)
-        across = terms.conj().swapaxes(-1, -2)
-        sharing = self._sharing[:, None]
-        gathering = sharing.swapaxes(-1, -2)
-        products = (gathering @ (across @ terms) @ sharing).sum(axis=0)
-        wanted = (gathering @ (across @ signals[..., None])).sum(axis=0)
-        ridge = (1e-6 * abs(products).max() + 1e-40) * np.eye(products.shape[-1])
-        fitted = terms @ (sharing @ np.linalg.solve(products + ridge, wanted))
-        expected = fitted[..., 0] @ self._to_time.conj()
+        expected = self._fitted(terms, signals) @ self._to_time.conj()
         return expected, scan - expected
+
+    def _fitted(self, terms: Complexes, signals: Complexes) -> Complexes:
+        """Least squares, then again with less trust in the waveforms that fitted badly.
+
+        One disturbed path would otherwise spread to all that share its transducers.
+        """
+        across, sharing = terms.conj().swapaxes(-1, -2), self._sharing[:, None]
+        products, wanted = across @ terms @ sharing, across @ signals[..., None]
+        energy = np.maximum((abs(signals) ** 2).sum(axis=-1), 1e-40)
+        present = signals.any(axis=-1)
+        trust = np.ones(energy.shape)
+        for _ in range(3):
+            gathering = sharing.swapaxes(-1, -2) * trust[..., None, None]
+            normal = np.einsum("pfut,pftv->fuv", gathering, products, optimize=True)
+            normal += (1e-6 * abs(normal).max() + 1e-40) * np.eye(normal.shape[-1])
+            unknowns = np.linalg.solve(normal, (gathering @ wanted).sum(axis=0))
+            fitted = (terms @ (sharing @ unknowns))[..., 0]
+            misfit = (abs(signals - fitted) ** 2).sum(axis=-1) / energy
+            trust = 1 / (1 + misfit / (2 * np.median(misfit[present]) + 1e-8))
+        return np.asarray(fitted)
 
     def _slowing(self, slowing: float) -> Complexes:
         return np.asarray(self._to_time * np.exp(-1j * slowing * self._phase_rad))

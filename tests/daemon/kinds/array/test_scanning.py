@@ -1,0 +1,39 @@
+"""Through the simulated instruments, the store and the baseline."""
+
+import math
+
+from helpers import station_of, station_values
+from toneburst.daemon.kinds.array.demo import stations
+from toneburst.daemon.monitoring.alarms import list_alarms
+from toneburst.daemon.pipeline.coordinator import Coordinator
+from toneburst.daemon.reports.picture import write_picture
+
+
+def test_an_array_tells_heat_and_a_failed_transducer_from_damage(tmp_path):
+    def station(**truth):
+        changes = {f"simulation__composite__{key}": value for key, value in truth.items()}
+        monitoring = {"baseline_scans": 2, "confirm_scans": 1}
+        return station_of(station_values("array", monitoring=monitoring, **changes))
+
+    def scan(station):
+        done = coordinator.scan(station, simulate=True)
+        standing = {(it.category, it.key) for it in list_alarms(coordinator.store)}
+        return done, standing
+
+    healthy, damaged = stations(station())
+    with Coordinator(tmp_path) as coordinator:
+        for baseline in healthy[-2:]:
+            scan(baseline)
+        warm, none = scan(station(damages=[]))
+        failed, equipment = scan(station(damages=[], dead=["T3"], debonded=["T8"]))
+        found, _ = scan(damaged)
+        picture = write_picture(coordinator.store, found.id)
+
+    assert (warm.findings.condition, none) == ("healthy", set())
+    assert failed.findings.condition == "inconclusive"
+    assert equipment == {("equipment", "sensor:T3"), ("equipment", "sensor:T8")}
+    (indication,) = found.findings.indications
+    assert (found.findings.condition, found.alarm) == ("damaged", True)
+    assert indication.note == "in region_4"
+    assert math.dist((indication.x_mm, indication.y_mm), (335, 275)) < 10
+    assert picture.read_bytes().startswith(b"\x89PNG")
