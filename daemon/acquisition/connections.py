@@ -1,5 +1,6 @@
 """The drivers of a station, under locks that outlast any reconnection."""
 
+import threading
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -20,6 +21,7 @@ class Connections:
         self._settings = {name: (role, it) for name, role, it in instruments.each()}
         self.drivers: dict[str, Any] = {}
         self._source_may_be_on = False
+        self._turning_off = threading.Lock()
         with ExitStack() as held:
             for name, (_, settings) in self._settings.items():
                 try:
@@ -64,16 +66,16 @@ class Connections:
 
     def source_off(self) -> None:
         """Returns only once the source has confirmed, if need be over a new connection."""
-        with signals_deferred():
+        with signals_deferred(), self._turning_off:
             if "source" not in self.drivers:
-                return self._force_source_off()
+                self._force_source_off()
+                return
             try:
                 self.drivers["source"].off()
             except InstrumentError:
                 self._force_source_off()
                 raise  # it is off now, but whatever was loaded has to be loaded again
             self._source_may_be_on = False
-        return None
 
     def close(self) -> None:
         with signals_deferred(), self._held:

@@ -1,15 +1,20 @@
 """The station file's limits on the source."""
 
 import math
+import threading
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from ...drivers.instrument import InstrumentError
 from ...models.errors import BadInput
 from ...models.schema import Schema
 from ..records import Step
 
-_SCOPE_REPLY_S = 1.0
+# Shots' worth of time for the scope to report the last one.
+_SPARE = 2
 
 
 class SafetySettings(Schema):
@@ -72,10 +77,28 @@ class ShotBudget:
                 f"is {self._most}"
             )
 
-    def longest_firing_s(self, shots: int, period_s: float) -> float:
-        """A source that runs by itself goes on firing while the scope waits for a trigger."""
-        self.require(shots)
-        return max(self._most - self.fired[self.spot], 1.5 * shots) * period_s + _SCOPE_REPLY_S
+    @contextmanager
+    def cutting_off(self, period_s: float, source_off: Callable[[], None]) -> Iterator[None]:
+        """A source that runs by itself fires on while a scope is slow, or waits in vain."""
+        if math.isinf(self._most):
+            yield
+            return
+        cut = threading.Event()
+
+        def cut_off() -> None:
+            cut.set()
+            with suppress(InstrumentError):  # the caller turns it off again, and reports
+                source_off()
+
+        timer = threading.Timer((self._most - self.fired[self.spot] + _SPARE) * period_s, cut_off)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+        if cut.is_set():
+            raise ShotLimitReached(f"{self.spot} reached safety.max_shots_per_spot, {self._most}")
 
     def spend(self, shots: int) -> None:
         self.fired[self.spot] += shots

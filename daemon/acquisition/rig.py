@@ -21,6 +21,8 @@ from .supervisor import Supervisor, Unsupervised
 
 # Beyond a wait's own deadline, before the supervisor takes this process for hung.
 _SLACK_S = 30.0
+# A scope without segmented memory is read out after every shot.
+_REARMING_S = 1.0
 
 
 class Rig:
@@ -95,13 +97,15 @@ class Rig:
         """Has the configured scope record this many shots."""
         period_s = self.source.period_s
         wait_s = 1.5 * shots * period_s + self._instruments.scope.timeout_s
-        wait_s = min(wait_s, self.budget.longest_firing_s(shots, period_s))
+        self.budget.require(shots)
         self.scope.arm()
-        self._supervisor.expect(wait_s + _SLACK_S + 4 * self._instruments.source.timeout_s)
+        closing_s = 4 * self._instruments.source.timeout_s
+        self._supervisor.expect(wait_s + shots * _REARMING_S + closing_s + _SLACK_S)
         started_s = time.monotonic()
         try:
             self._connections.fire(shots)
-            self.scope.wait(wait_s)
+            with self.budget.cutting_off(period_s, self._connections.source_off):
+                self.scope.wait(wait_s)
         finally:
             # A source that runs by itself fires for as long as it is on, recorded or not.
             self.budget.spend(max(shots, int((time.monotonic() - started_s) / period_s)))

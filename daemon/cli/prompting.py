@@ -2,6 +2,7 @@
 
 import os
 import threading
+from contextlib import suppress
 
 from ..host import discard_typed_input
 from ..pipeline.hub import Hub
@@ -13,9 +14,11 @@ def prompt_on_terminal(hub: Hub) -> None:
 
     def read_answer() -> None:
         # Unbuffered, since a thread that is left waiting must hold no lock when the program ends.
-        while (byte := os.read(0, 1)) not in (b"\n", b""):
-            pass
-        hub.answer(done=bool(byte))
+        byte = b""
+        with suppress(OSError):  # as under nohup
+            while (byte := os.read(0, 1)) not in (b"\n", b""):
+                pass
+        hub.answer(done=byte == b"\n")
 
     def show(question: str | None) -> None:
         if question:

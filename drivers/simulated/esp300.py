@@ -66,7 +66,12 @@ class _Axis:
 class SimulatedEsp300(StageDevice):
     terminator = b"\r"
     faults = (*StageDevice.faults, "stage_displaced", "esp_hard_limit", "esp_emergency_stop")
-    quirks = ("esp_announces_limits", "esp_keeps_one_error", "esp_micrometres")
+    quirks = (
+        "esp_announces_limits",
+        "esp_keeps_one_error",
+        "esp_refusal_reads_busy",
+        "esp_micrometres",
+    )
 
     def __init__(self, gantry: Gantry, settings: Any) -> None:
         super().__init__(gantry)
@@ -120,7 +125,8 @@ class SimulatedEsp300(StageDevice):
         match name:
             case "MD":
                 self.bench.skip_to(motor.arrival_s)
-                return f"{not motor.moving():d}"
+                refused = self._errors and "esp_refusal_reads_busy" in self.bench.quirks
+                return f"{not (motor.moving() or refused):d}"
             case "TP":
                 if self.strikes("stage_displaced"):
                     motor.push()

@@ -27,6 +27,7 @@ class Positioner:
         self.name, self.stage, self.settings = name, stage, settings
         self._before_waiting = before_waiting
         self._sent_to_mm: dict[int, float] = {}
+        self._readings_mm: Sequence[float] = ()
         self._move_s = 0.0
         self._in_doubt = False
         self._check_lift()
@@ -49,7 +50,7 @@ class Positioner:
         for axes in [(LIFT,), (X, Y)] if self.settings.lift else [(X, Y)]:
             self.stage.start_homing(axes)
             self._wait(self._homing_s(), "homing")
-        self.stage.position_mm()
+        self.verify()
         self._in_doubt = False
 
     def get_clear(self) -> None:
@@ -86,9 +87,7 @@ class Positioner:
 
     def verify(self) -> None:
         """Raises PositionLost unless the stage is where it was last sent."""
-        self._compare(self.stage.position_mm())
-
-    def _compare(self, readings_mm: Sequence[float]) -> None:
+        self._readings_mm = readings_mm = self.stage.position_mm()
         for axis, target_mm in self._sent_to_mm.items():
             if not abs(readings_mm[axis] - target_mm) <= self.settings.tolerance_mm:
                 self._in_doubt = True
@@ -110,8 +109,7 @@ class Positioner:
         return not self._in_doubt
 
     def _start(self, targets_mm: dict[int, float]) -> None:
-        readings_mm, axes = self.stage.position_mm(), self.stage.axes
-        self._compare(readings_mm)
+        readings_mm, axes = self._readings_mm, self.stage.axes
         self._move_s = max(
             abs(target_mm - readings_mm[axis]) / axes[axis].speed_mm_per_s + axes[axis].ramp_s
             for axis, target_mm in targets_mm.items()
@@ -124,7 +122,7 @@ class Positioner:
         return sum(
             (axis.travel_mm[1] - axis.travel_mm[0]) / axis.homing_speed_mm_per_s + 4 * axis.ramp_s
             for axis in self.stage.axes
-            if math.isfinite(axis.homing_speed_mm_per_s)
+            if not self.settings.by_hand
         )
 
     def _wait(self, expected_s: float, doing: str) -> None:

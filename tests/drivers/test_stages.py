@@ -86,7 +86,10 @@ def test_the_mapping_has_an_inverse(swap, x_sign, y_sign, x_mm, y_mm):
     ("driver", "quirk"),
     [
         *[("zaber", f"zaber_{it}") for it in ("moves_unhomed", "checksums", "alerts")],
-        *[("esp300", f"esp_{it}") for it in ("announces_limits", "keeps_one_error", "micrometres")],
+        *[
+            ("esp300", f"esp_{it}")
+            for it in ("announces_limits", "keeps_one_error", "refusal_reads_busy", "micrometres")
+        ],
         *[("grbl", f"grbl_{it}") for it in ("work_positions", "inches")],
     ],
 )

@@ -12,6 +12,7 @@ from toneburst.daemon import kinds
 from toneburst.daemon.acquisition.supervisor import Unsupervised
 from toneburst.daemon.acquisition.worker import AcquisitionWorker
 from toneburst.daemon.pipeline.messages import Connect, Measure, RigSetup, Unreachable
+from toneburst.drivers.instrument import wait_until
 from toneburst.drivers.interlock import Interlocked
 from toneburst.models.errors import BadInput
 
@@ -209,9 +210,29 @@ def test_a_plan_over_the_shot_limit_is_refused(scanning):
 
 
 def test_ranging_and_earlier_jobs_count_against_the_shot_limit(scanning):
-    scan = scanning(safety__max_shots_per_spot=8, acquisition__range_v=0.01)
+    scan = scanning(
+        safety__max_shots_per_spot=8,
+        acquisition__range_v=0.001,
+        instruments__source__laser_rate_hz=0.2,
+    )
     waveforms = scan.measure(2, shots_fired={"(0.0, -160.0) mm": 6})
     assert [
         "has had 8 shots" in waveforms[0].quality.fault,
         "has had 6" in waveforms[1].quality.fault,
     ] == [True] * 2
+
+
+def test_the_shutter_closes_at_the_shot_limit_while_the_scope_still_waits(scanning):
+    scan = scanning(safety__max_shots_per_spot=4)
+    scope, shutter = scan.simulated.devices["scope"], scan.simulated.devices["source"]
+    receive, closed_meanwhile = scope.receive, []
+
+    def stall_while_open(pending):
+        if shutter.enabled:
+            wait_until(lambda: not shutter.enabled, 60, "the shutter stayed open")
+            closed_meanwhile.append(True)
+        return receive(pending)
+
+    scope.receive = stall_while_open
+    assert "max_shots_per_spot" in scan.measure(1)[0].quality.fault
+    assert closed_meanwhile
