@@ -88,16 +88,15 @@ def test_a_path_is_measured_again_after_a_link_fails(scanning, instrument, fault
 @pytest.mark.parametrize("driver", STAGES)
 def test_a_scan_survives_a_storm_of_faults(scanning, driver):
     never = {"name": "link_dropped", "after": 10**6}
-    scan = scanning(driver, simulation__faults=[never], instruments__recovery__attempts=5)
+    scan = scanning(driver, simulation__faults=[never], instruments__recovery__attempts=12)
     scan.check()
-    for fault, rate in (("link_dropped", 0.004), ("stage_stall", 0.05), ("poor_coupling", 0.2)):
-        scan.faults.add(fault, rate=rate)
+    for instrument in ("source", "laser", "probe"):
+        scan.faults.add("link_dropped", instrument=instrument, rate=0.02, times=2)
+    for fault, rate in (("stage_stall", 0.1), ("poor_coupling", 0.3), ("stage_displaced", 0.02)):
+        scan.faults.add(fault, rate=rate, times=2 - (fault == "poor_coupling"))
     scan.faults.add("stage_power_cut", after=40, times=1)
-    scan.faults.add("stage_displaced", rate=0.01)
-    waveforms = scan.measure(18)
+    assert list(map(is_right, scan.measure(12))) == [True] * 12
     assert sum(scan.faults.struck.values()) >= 5
-    assert all(is_right(it) or it.quality.fault for it in waveforms)
-    assert sum(map(is_right, waveforms)) >= 16
 
 
 @pytest.mark.parametrize("after", range(14))
@@ -195,7 +194,7 @@ def test_the_operator_is_asked_once_for_each_position(scanning):
 
 def test_the_operator_is_asked_again_for_poor_coupling_but_not_for_a_lost_link(scanning):
     faults = [{"name": "poor_coupling", "after": 1, "times": 1}]
-    scan = scanning("manual", simulation__faults=faults)
+    scan = scanning("manual", simulation__faults=faults, instruments__scope__timeout_s=1)
     scan.check()
     scan.faults.add("link_dropped", instrument="scope", after=12, times=1)
     assert all(map(is_right, scan.measure(6)))
