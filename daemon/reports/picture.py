@@ -1,24 +1,45 @@
-"""A scan's picture, as a PNG file in its data folder."""
+"""A scan's picture."""
 
+import io
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .. import kinds
 from ..store.reader import StoreReader
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-def write_picture(store: StoreReader, scan_id: int) -> Path | None:
-    """None for a scan with nothing to draw."""
+
+def scan_picture(store: StoreReader, scan_id: int) -> bytes | None:
+    """As PNG; None for a scan with nothing to draw."""
     scan = store.scan(scan_id)
     if not (scan.findings and store.maps(scan_id)):
         return None
+    station = kinds.station_from(scan.provenance.station)
+    figure = new_figure(height_in=5.4)
+    kinds.draw(figure, station, store, scan_id)
+    title = f"{station.name}, scan {scan.provenance.name or scan.id}: {scan.findings.condition}"
+    figure.suptitle(f"{title} ({scan.provenance.source} data)", parse_math=False)
+    return as_png(figure)
+
+
+def write_picture(store: StoreReader, scan_id: int) -> Path | None:
+    if not (png := scan_picture(store, scan_id)):
+        return None
+    file = store.folder / "pictures" / f"scan-{scan_id}.png"
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes(png)
+    return file
+
+
+def new_figure(height_in: float) -> "Figure":
     from matplotlib.figure import Figure
 
-    station = kinds.station_from(scan.provenance.station)
-    figure = Figure(figsize=(11, 5.4), layout="constrained")
-    kinds.draw(figure, station, store, scan_id)
-    title = f"{station.name}, scan {scan.id}: {scan.findings.condition}"
-    figure.suptitle(f"{title} ({scan.provenance.source} data)", parse_math=False)
-    file = store.folder / "pictures" / f"scan-{scan.id}.png"
-    file.parent.mkdir(exist_ok=True)
-    figure.savefig(file, dpi=110)
-    return file
+    return Figure(figsize=(11, height_in), layout="constrained")
+
+
+def as_png(figure: "Figure") -> bytes:
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=110)
+    return png.getvalue()

@@ -5,7 +5,7 @@ from typing import Any
 
 # Longer endings come before those that they end in.
 _UNITS = {
-    "_percent_per_day": "%/day",
+    "_percent_per_year": "%/year",
     "_percent_per_scan": "%/scan",
     "_m_per_s": "m/s",
     "_percent": "%",
@@ -20,7 +20,13 @@ _UNITS = {
     "_v": "V",
     "_c": "°C",
 }
-_TITLES = {"x": "x", "y": "y", "dac": "DAC", "rapid": "RAPID", "cross_section": "Cross-section"}
+_TITLES = {
+    "x": "x",
+    "y": "y",
+    "index": "Damage index",
+    "rapid": "RAPID",
+    "cross_section": "Cross-section",
+}
 
 
 def title_and_unit(name: str) -> tuple[str, str]:
@@ -38,7 +44,7 @@ def value_text(name: str, value: object) -> str:
     if value is None:
         return ""
     if not isinstance(value, float):
-        return str(value)
+        return str(value).replace("_", " ") if name == "label" else str(value)
     if name == "confidence":
         # Rounding up to 100 % would claim a certainty that no model has.
         return f"{min(value, 0.99):.0%}".replace("%", " %")

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from ..records import Findings, Indication, Verdict
+from ..records import Findings, Indication, Scan, Verdict
 from ..store.reader import StoreReader
+from . import quantities
 
 _OPEN = Findings(condition="inconclusive", reasons=("the scan has not closed",))
 
@@ -15,6 +16,7 @@ def scan_summary(store: StoreReader, scan_id: int) -> dict[str, Any]:
         "scan": origin.name or str(scan.id),
         "id": scan.id,
         "source": origin.source,
+        "campaign": origin.campaign,
         "time": origin.recorded_at or scan.started_at,
         "temperature_c": origin.temperature_c,
         "state": scan.state,
@@ -25,6 +27,12 @@ def scan_summary(store: StoreReader, scan_id: int) -> dict[str, Any]:
         "paths": [_flat(verdict) for verdict in store.worst_verdicts(scan_id)],
         "indications": [_flat(found) for found in findings.indications],
     }
+
+
+def indication_table(scan: Scan) -> dict[str, Any]:
+    """Numbered as in the pictures."""
+    found = scan.findings.indications if scan.findings else ()
+    return quantities.table({"no.": number} | _flat(it) for number, it in enumerate(found, 1))
 
 
 def _flat(record: Verdict | Indication) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 
 from ...models.errors import BadInput, ToneburstError
+from ..dashboard import routes as dashboard
 from ..service.service import Service
 from . import commands, events, metrics, reading
 from .access import Gate
@@ -22,7 +23,7 @@ def build_app(service: Service, token: str, closing: threading.Event) -> FastAPI
         redoc_url=None,
     )
     app.state.service, app.state.closing = service, closing
-    for routes in (reading, events, commands, metrics):
+    for routes in (reading, events, commands, metrics, dashboard):
         app.include_router(routes.router)
     app.add_exception_handler(ToneburstError, _explain)
     app.add_middleware(Gate, settings=service.station.service, token=token)

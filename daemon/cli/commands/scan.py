@@ -13,11 +13,12 @@ from ..options import data_option, json_option, model_option, simulate_option, s
 @json_option
 def scan(station_file: Path, simulate: bool, model: Path | None, data: Path, as_json: bool) -> None:
     """Run one scan, judging each path as it is measured."""
+    from ...client import is_served
     from ...pipeline.coordinator import Coordinator
     from ...records import Scan
     from ...station.loading import load_station
     from ..prompting import prompt_on_terminal
-    from ..running import run_scans
+    from ..running import run_scan_in_service, run_scans
 
     station = load_station(station_file).with_model(model)
 
@@ -25,4 +26,7 @@ def scan(station_file: Path, simulate: bool, model: Path | None, data: Path, as_
         prompt_on_terminal(coordinator.hub)
         return [coordinator.scan(station, simulate)]
 
-    run_scans(data, as_json, scan_once)
+    if is_served(data):
+        run_scan_in_service(data, as_json, station, simulate)
+    else:
+        run_scans(data, as_json, scan_once)

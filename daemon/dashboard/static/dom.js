@@ -41,3 +41,10 @@ export function responsive(node, draw) {
   }).observe(node);
   return node;
 }
+
+// Whether `values` differ from the last ones for this node. Redrawing needlessly would swallow clicks.
+export function changed(node, ...values) {
+  const before = node.shownValues;
+  node.shownValues = JSON.stringify(values);
+  return node.shownValues !== before;
+}

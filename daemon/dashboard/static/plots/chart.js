@@ -7,13 +7,15 @@ export const FONT = "12px system-ui, sans-serif";
 export const evenly = ([first, last], count) =>
   Array.from({ length: count }, (_, at) => first + ((last - first) * at) / Math.max(count - 1, 1));
 
-const brief = (value) => (value == null ? "" : String(+value.toPrecision(4)));
+const brief = (value) => (value == null ? "" : String(+value.toPrecision(5)));
 
 // lines: [{label, values, colour, dash, points}]; spans: [{from, to, label}]; marks: [{x, y, label, colour}]
-export function chart({ x, xLabel, yLabel, lines, height = 200, yRange, log, spans = [], marks = [], sync, whole }) {
+export function chart({ x, xLabel, yLabel, lines, height = 200, yRange, log, spans = [], marks = [], sync, whole, aligned }) {
   const axis = (label) => ({ label, font: FONT, labelFont: FONT, labelSize: 18, grid: { stroke: "#e8ebee", width: 1 } });
   const options = {
     height,
+    padding: [8, aligned ? 76 : 16, 0, 0], // as wide as a colour bar, above a spectrogram
+    legend: { show: lines.length > 1, live: false },
     cursor: { y: false, sync: sync && { key: sync } },
     scales: { x: { time: false }, y: { distr: log ? 3 : 1, ...(yRange && { range: yRange }) } },
     axes: [
@@ -30,7 +32,7 @@ export function chart({ x, xLabel, yLabel, lines, height = 200, yRange, log, spa
     hooks: { drawAxes: [(plot) => annotate(plot, spans, shade)], draw: [(plot) => annotate(plot, marks, mark)] },
   };
   const node = el(".plot");
-  node.style.minHeight = `${height + 28}px`;
+  node.style.minHeight = `${height}px`;
   let plot;
   return responsive(node, (width) => {
     if (plot) plot.setSize({ width, height });

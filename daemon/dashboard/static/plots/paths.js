@@ -31,11 +31,13 @@ export function pathsPlot(scan, open) {
   const state = { map: scan.maps[0]?.name, shown: "all", hovered: null };
   const [holder, key, hint] = [el("div"), el(".row.key"), el("span.faint.push")];
   const visible = () => paths.filter((it) => state.shown === "all" || (state.shown === "flagged" && it.severity > 0));
+  // Hundreds of paths would hide the map beneath them.
+  const veil = (path) => (state.map && paths.length >= 60 && path !== state.hovered ? 0.55 : 1);
   let plot;
 
   function overlay(ctx, toPixels) {
     const line = (path, { colour, width, alpha, dash }) => {
-      Object.assign(ctx, { strokeStyle: colour, lineWidth: paths.length < 60 ? 2 * width : width, globalAlpha: alpha });
+      Object.assign(ctx, { strokeStyle: colour, lineWidth: paths.length < 60 ? 2 * width : width, globalAlpha: alpha * veil(path) });
       ctx.setLineDash(dash);
       ctx.beginPath();
       for (const end of path.ends_mm) ctx.lineTo(...toPixels(end));

@@ -4,10 +4,10 @@ import { spaced } from "../words.js";
 import { COLOURS, chart, evenly } from "./chart.js";
 import { DARK, plane } from "./plane.js";
 
-export function rawPlot(view, height = 170) {
+export function rawPlot(view, height = 180) {
   const limit = 1.15 * view.peak_v || 1;
   return chart({
-    x: evenly(view.time_us, view.raw_v.length), xLabel: "Time (µs)", yLabel: "Raw (V)", height, sync: "waveform",
+    x: evenly(view.time_us, view.raw_v.length), xLabel: "Time (µs)", yLabel: "Raw (V)", height, sync: "waveform", aligned: true,
     lines: [{ label: "Raw", values: view.raw_v, colour: COLOURS.grey }], yRange: [-limit, limit],
   });
 }
@@ -26,15 +26,15 @@ export function qualityFigures({ quality, peak_v }) {
 export function waveformPlots(view, gate_us) {
   const [low, high] = view.band_hz.map((hz) => +(hz / 1000).toPrecision(4));
   const [from, to] = gate_us ?? view.window_us ?? [];
-  const lines = [{ label: `Filtered, ${low} to ${high} kHz`, values: view.filtered_v, colour: COLOURS.blue }];
+  const lines = [{ label: "Filtered", values: view.filtered_v, colour: COLOURS.blue }];
   if (view.baseline_v) lines.push({ label: "Baseline", values: view.baseline_v, colour: COLOURS.orange, dash: [4, 3] });
   const { x, y } = view.spectrogram;
   return el("div",
     qualityFigures(view),
     rawPlot(view),
     chart({
-      x: evenly(view.time_us, view.filtered_v.length), xLabel: "Time (µs)", yLabel: "Filtered (V)", lines, height: 190,
-      sync: "waveform", spans: from == null ? [] : [{ from, to, label: gate_us ? "gate" : "analysed" }],
+      x: evenly(view.time_us, view.filtered_v.length), xLabel: "Time (µs)", yLabel: `${low} to ${high} kHz (V)`, lines, height: 210,
+      sync: "waveform", aligned: true, spans: from == null ? [] : [{ from, to, label: gate_us ? "gate" : "analysed" }],
     }),
     plane({
       x, y, xLabel: "Time (µs)", yLabel: "Frequency (kHz)", height: 150, description: "Spectrogram",

@@ -1,0 +1,126 @@
+import json
+import re
+from contextlib import closing
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from toneburst.daemon.cli.main import main
+from toneburst.daemon.pipeline.closing import close_scan
+from toneburst.daemon.records import (
+    Concern,
+    Conclusion,
+    Findings,
+    Indication,
+    Provenance,
+    Quality,
+    Step,
+    Target,
+    Verdict,
+    Waveform,
+)
+from toneburst.daemon.store.writer import Store
+from toneburst.models.signal.timebase import TimeBase
+
+HOSTILE = "<script>alert(1)</script>"
+TIME = TimeBase(sample_rate_hz=1e6, samples=16)
+STATION = {
+    "name": HOSTILE,
+    "kind": "generic",
+    "acquisition": {"sample_rate_hz": 1e6, "samples": 16},
+}
+DAYS = {"2026-03-01": "healthy", "2026-03-02": "damaged", "2026-03-03": "inconclusive"}
+
+
+def store_history(folder, source):
+    with closing(Store(folder)) as store:
+        series = store.series(HOSTILE, source)
+        for day, condition in DAYS.items():
+            origin = Provenance(
+                source=source,
+                station=STATION,
+                instruments={"scope": "SCOPE,1"},
+                model_sha256="abc123",
+                software_version="0",
+                recorded_at=day,
+            )
+            steps = [Step(targets=(Target(path=it),), time=TIME, shots=1) for it in (HOSTILE, "P2")]
+            scan = store.begin_scan(series, origin, steps)
+            flat = Waveform(
+                target=Target(path=HOSTILE), time=TIME, quality=Quality(), volts=np.zeros(16)
+            )
+            store.add_waveforms(scan, 0, [flat])
+            found = (Indication(x_mm=12.34, y_mm=5, note=HOSTILE),) * (condition == "damaged")
+            findings = Findings(
+                condition=condition, indications=found, measures={"thickness_mm": 2 - scan / 10}
+            )
+            verdict = Verdict(path=HOSTILE, label="unknown", reason="no signal")
+            close_scan(
+                store,
+                scan,
+                Conclusion(
+                    findings=findings,
+                    verdicts=(verdict,),
+                    concerns=(Concern(category="damage", key="indication", message=HOSTILE),)
+                    * len(found),
+                ),
+            )
+    return folder
+
+
+def report(folder, *options):
+    return CliRunner().invoke(main, ["report", "--data", str(folder), "--json", *map(str, options)])
+
+
+def html_of(folder, *options):
+    file = json.loads(report(folder, *options).stdout)["report"]
+    return (folder / file).read_text()
+
+
+@pytest.mark.parametrize("source", ["measured", "simulated", "replayed"])
+def test_only_measured_data_goes_unmarked(tmp_path, source):
+    marking = re.findall(
+        r"<thead><tr><td><div[^>]*>(\w+) DATA", html_of(store_history(tmp_path, source))
+    )
+    assert marking == ([] if source == "measured" else [source.upper()])
+
+
+def test_a_scans_report_is_complete_self_contained_and_keeps_text_as_text(tmp_path):
+    html = html_of(store_history(tmp_path, "measured"), "--scan", 2)
+    for wanted in (
+        "Damaged",
+        "x (mm)",
+        "12.3",
+        "No signal (1)",
+        "Not measured (1)",
+        "SCOPE,1",
+        "abc123",
+    ):
+        assert wanted in html
+    assert "<script" not in html
+    assert all(it.startswith("data:") for it in re.findall(r'(?:src|href)="([^"]*)', html))
+
+
+def test_a_period_that_ends_in_doubt_still_shows_its_damage(tmp_path):
+    html = html_of(
+        store_history(tmp_path, "measured"), "--from", "2026-03-02", "--to", "2026-03-03"
+    )
+    assert "2 scans" in html
+    assert "inconclusive, damage alarm standing" in html
+    assert "12.3" in html
+    assert "Trends over the period" in html
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--scan", 9], "no scan 9"),
+        (["--to", "2020-01-01"], "widen"),
+        (["--out", __file__], "exists"),
+    ],
+)
+def test_refusals(tmp_path, options, complaint):
+    done = report(store_history(tmp_path, "measured"), *options)
+    assert done.exit_code == 2
+    assert complaint in done.stderr
