@@ -59,7 +59,7 @@ acquisition:
     level_v: 1.4
 
 analysis:
-  call_level_percent: 1.5  # of a full reflection
+  call_level_percent: 2  # of a full reflection
   # model: my-pipe.safetensors  # from `toneburst train`; needed for any other pipe or frequency
 
 # Used only by --simulate, `simulate` and `demo`. Analysis never sees it.

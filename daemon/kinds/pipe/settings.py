@@ -78,7 +78,7 @@ class PipeAcquisition(Acquisition):
 class PipeAnalysisSettings(AnalysisSettings):
     band_hz: Band | None = None
     """The band filter's edges at the main frequency. The default is the burst's main lobe."""
-    call_level_percent: float = Field(1.5, gt=0, le=25)
+    call_level_percent: float = Field(2.0, gt=0, le=25)
     """Echoes over this share of a full reflection are reported."""
     required_range_m: PositiveFloat | None = None
     """A healthy scan must see this far each way, or to an end. It must also pass every weld."""
