@@ -21,7 +21,7 @@ STEEL = {
         "wall_mm": 8.18,
         "attenuation_db_per_m": 0.1,
     },
-    "excitation": {"frequency_hz": 32e3},
+    "excitation": {"frequency_hz": 32e3, "other_frequencies_hz": [24e3, 40e3]},
     "acquisition": {"sample_rate_hz": 250e3, "samples": 4200},
 }
 

@@ -39,7 +39,10 @@ def random_station(changes, ends_m, seed, options):
     features = [random_feature(label, at_m, wavelength_m, rng) for at_m, label in places.items()]
 
     def mismatch():
-        return {"gain": rng.uniform(0.95, 1.05), "delay_s": rng.uniform(-0.005, 0.005) / frequency_hz}
+        return {
+            "gain": rng.uniform(0.95, 1.05),
+            "delay_s": rng.uniform(-0.005, 0.005) / frequency_hz,
+        }
 
     truth = {
         "features": features,
@@ -55,12 +58,11 @@ def random_station(changes, ends_m, seed, options):
         for it in features
         if it.label in options.declare
     ]
-    others_hz = [share * frequency_hz for share in options.other_frequencies]
     return station_with(
         changes,
         {
             "known_features": known,
-            "excitation": {"other_frequencies_hz": others_hz},
+            "excitation": {"other_frequencies_hz": []} if options.one_frequency else {},
             "simulation": {"seed": seed, "pipe": truth},
         },
     )
@@ -113,7 +115,7 @@ def parser():
     it.add_argument("--pipes", type=int, default=100)
     it.add_argument("--seed", type=int, default=1000, help="of the first pipe")
     it.add_argument("--declare", nargs="*", default=["weld", "pipe_end"], metavar="LABEL")
-    it.add_argument("--other-frequencies", nargs="*", type=float, default=[0.75, 1.25], metavar="SHARE")
+    it.add_argument("--one-frequency", action="store_true")
     return it
 
 

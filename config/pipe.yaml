@@ -18,8 +18,8 @@ known_features:
   - {label: pipe_end, distance_m: 3.8}
 
 excitation:
-  frequency_hz: 128.0e+3
-  other_frequencies_hz: []  # such as [100.0e+3, 160.0e+3]
+  frequency_hz: 128.0e+3  # echoes are named at this one
+  other_frequencies_hz: [96.0e+3, 160.0e+3]  # a defect can reflect little at one wavelength
   cycles: 5
   amplitude_v: 2  # peak, at the generator
   drive: inverted_delay  # or carrier_shift
@@ -39,6 +39,10 @@ electronics:
   coil_limit_v: 200
   protection_limit_v: 300
   protection_clamp_v: 4
+
+safety:
+  max_amplitude_v: 3  # at the generator
+  max_duty_percent: 5
 
 # These are the addresses that `toneburst simulate` serves. Replace them with your own, such as
 # TCPIP::my-scope::inst0::INSTR.

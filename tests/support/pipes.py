@@ -19,8 +19,9 @@ def defect(label, distance_m, percent):
 
 
 def pipe(*defects, sound=SOUND, **changes):
-    """The shipped station, with these declared features and these defects."""
+    """The shipped station at one frequency, with these declared features and these defects."""
     features = {"known_features": sound, "simulation__pipe__features": [*sound, *defects]}
+    features["excitation__other_frequencies_hz"] = []
     return station_of(station_values("pipe", **features | changes))
 
 

@@ -15,6 +15,7 @@ _WEAKEST_END = 0.5
 class Call:
     indication: Indication
     condition: Condition
+    declared: bool
 
     @property
     def distance_m(self) -> float:
@@ -51,6 +52,7 @@ def call_of(echo: Echo, found: Survey, chances: dict[str, float] | str) -> Call:
             },
         ),
         "inconclusive",
+        declared=echo.known is not None,
     )
     if known := echo.known:
         share = echo.reflection / known.reflection

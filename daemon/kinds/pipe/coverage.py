@@ -14,7 +14,8 @@ def front_to_back_db(found: Survey) -> float | None:
     return -20 * math.log10(max(*leaks, 1e-5)) if leaks else None
 
 
-def doubts_of(station: PipeStation, found: Survey, direction: Direction) -> list[str]:
+def doubts_of(station: PipeStation, found: Survey, direction: Direction, main: bool) -> list[str]:
+    """Coverage is claimed at the `main` frequency. The others only add to what is found."""
     side = found.sides[direction]
     doubts = []
     if not (side.echoes or _other_side_proves(found, side)):
@@ -25,6 +26,8 @@ def doubts_of(station: PipeStation, found: Survey, direction: Direction) -> list
             f"the directions are only {steering_db:.0f} dB apart; check both coils and their "
             "spacing, then run `toneburst calibrate`"
         )
+    if not main:
+        return doubts
     axis = side.trace.axis
     known = [it for it in station.known_features if it.direction == direction]
     known = [it for it in known if abs(it.distance_m) > axis.dead_zone_m]

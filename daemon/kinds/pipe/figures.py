@@ -25,9 +25,12 @@ def measures_of(surveys: Sequence[Survey]) -> dict[str, float]:
     axis = next(iter(found.sides.values())).trace.axis
     measures = {
         "dead_zone_m": found.speed * axis.dead_zone_m,
-        **{f"range_{it}_m": found.sides[it].range_m if it in found.sides else 0 for it in SIGNS},
+        **{f"range_{it}_m": 0.0 for it in SIGNS},
         "velocity_m_per_s": found.speed * axis.probe.velocity_m_per_s,
     }
+    for direction, side in found.sides.items():
+        # Without a scale there is no call level to sink, and the range is what was looked at.
+        measures[f"range_{direction}_m"] = side.range_m if found.scaled else side.reach_m
     if found.scaled:
         measures["full_echo_v"] = found.curve.at_coils_v
     if (steering_db := front_to_back_db(found)) is not None:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import median
 
+from ....models.diagnosis.pipe.survey import Survey, survey
 from ....models.diagnosis.pipe.traces import Axis, Trace, trace_of
 from ....models.physics.steering import SIGNS, Direction
 from ....models.schema import Complexes, Floats
@@ -14,12 +16,32 @@ from .station import PipeStation
 class Shots:
     """Those of one frequency."""
 
+    station: PipeStation
     axis: Axis
     waveforms: Sequence[Waveform]
     """The whole scan's."""
     members: dict[Direction, list[int]] = field(default_factory=dict)
     """Places among `waveforms`: both coils' in order, or one separated trace's."""
     faults: dict[Direction, str] = field(default_factory=dict)
+
+    @property
+    def expected_speed(self) -> float:
+        """The velocity at the thermometer's reading, as a share of the stated one."""
+        readings_c = [it.temperature_c for it in self.waveforms if it.temperature_c is not None]
+        material = self.station.pipe.material
+        warm = material.at(median(readings_c)) if readings_c else material
+        return warm.shear_m_per_s / material.shear_m_per_s
+
+    def survey(self) -> Survey:
+        station = self.station
+        return survey(
+            self.traces(),
+            station.pipe,
+            station.known_features,
+            station.transducer.full_echo_v,
+            station.analysis.call_level_percent / 100,
+            self.expected_speed,
+        )
 
     def spectra(self, direction: Direction, volts: Sequence[Floats] = ()) -> list[Complexes]:
         """`volts` replaces the samples of each of the scan's waveforms."""
@@ -49,7 +71,7 @@ def _shots(
     station: PipeStation, frequency_hz: float, waveforms: Sequence[Waveform], places: list[int]
 ) -> Shots:
     times = [waveforms[place].time for place in places]
-    shots = Shots(Axis(station.probe(frequency_hz), times), waveforms)
+    shots = Shots(station, Axis(station.probe(frequency_hz), times), waveforms)
     for direction in SIGNS:
         own = [place for place in places if waveforms[place].target.path == direction]
         coils = [station.coil_of(waveforms[place].target) for place in own]

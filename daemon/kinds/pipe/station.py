@@ -1,7 +1,7 @@
 """A pipe's station file, and what follows from it."""
 
 import math
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -13,7 +13,7 @@ from ....models.physics.steering import SIGNS, steered
 from ....models.physics.tonebursts import Burst
 from ....models.physics.torsion import Pipe
 from ....models.schema import Band
-from ....models.specimens.pipe_truth import PipeTruth
+from ....models.specimens.pipe_truth import PipeTruth, Shape
 from ...records import Target
 from ...station.schema import Station
 from .settings import (
@@ -35,6 +35,8 @@ class PipeBenchSettings(BenchSettings):
 
 
 class PipeStation(Station):
+    labels: ClassVar[tuple[str, ...]] = ("no_damage", *get_args(Shape))
+
     kind: Literal["pipe"]
     pipe: Pipe
     """The pipe as drawn."""
@@ -126,7 +128,7 @@ class PipeStation(Station):
                 raise ValueError(
                     f"`transducer.spacing_mm`: coils {self.spacing_m * 1000:.3g} mm apart cannot "
                     f"steer {frequency_hz:g} Hz; space them near an odd multiple of "
-                    f"{wavelength_m * 250:.3g} mm, or change the frequency"
+                    f"{wavelength_m * 250:.3g} mm, or change the frequencies in `excitation`"
                 )
         if len(set(self.transducer.scope_inputs)) == 1:
             raise ValueError("`transducer.scope_inputs`: give each coil its own input")

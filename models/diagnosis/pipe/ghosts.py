@@ -62,6 +62,14 @@ def find_ghosts(
             leak = min(leaks) if len(leaks) > 1 else None
             explained_v = min(_LEAK_MARGIN * (leak or 0), _WORST_LEAK) * mirrored_v
             possible_v = _WORST_LEAK * mirrored_v
+            if other:
+                # Off one side and then the other: up to all of it is heard, and in both directions.
+                crossed = _returning(
+                    trace, primaries[direction], primaries[OPPOSITE[direction]], curve
+                )
+                crossed_v = (1 + _PREDICTION_ERROR) * np.abs(crossed)
+                explained_v = explained_v + np.minimum(crossed_v, 1.5 * mirrored_v)
+                possible_v = possible_v + crossed_v
         else:
             leak = min(leaks, default=None)
             # A mirror has passed both nulls, and a wave that crossed the coils only one.
@@ -123,14 +131,20 @@ def _per(wavelet: Complexes) -> Complexes:
     return np.asarray(wavelet.conj() / (power + 1e-3 * power.max()))
 
 
+def _returning(trace: Trace, own: Complexes, other: Complexes, curve: Curve) -> Complexes:
+    """Out, back past the coils, off the other side, and back to them."""
+    axis = trace.axis
+    per_wavelet = _per(trace.wavelet * curve.at_coils_v)
+    return axis.analytic(axis.spectrum(own) * axis.spectrum(other) * per_wavelet)
+
+
 def _through_the_coils(
     trace: Trace, own: Complexes, other: Complexes | None, curve: Curve
 ) -> Complexes:
-    """Out, back past the coils, off the other side, and out again."""
+    """The returning wave goes out again, and is reflected a third time."""
     axis = trace.axis
-    per_wavelet = _per(trace.wavelet * curve.at_coils_v)
-    reflection = axis.spectrum(own) * per_wavelet
-    returning = 0 * own if other is None else axis.analytic(reflection * axis.spectrum(other))
+    reflection = axis.spectrum(own) * _per(trace.wavelet * curve.at_coils_v)
+    returning = 0 * own if other is None else _returning(trace, own, other, curve)
     if trace.crossed is None:
         ghost = axis.analytic(reflection * axis.spectrum(returning))
     else:

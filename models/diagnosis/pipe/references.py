@@ -15,7 +15,6 @@ from .traces import Trace
 WELD_LIMITS = (0.4, 1.7)
 """The least and the most that a sound weld reflects, as a share of what was declared."""
 
-_VELOCITY_SEARCH = 0.02
 # Standard deviations: of the stated velocity, of a declared position, and of logs of amplitudes.
 _VELOCITY_SPREAD, _POSITION_SPREAD_M = 0.005, 0.004
 _END_SPREAD, _WELD_SPREAD, _STATED_SPREAD = 0.05, 0.2, 0.3
@@ -43,8 +42,16 @@ class KnownFeature(Schema):
 Matches = dict[KnownFeature, Peak]
 
 
-def match(traces: dict[Direction, Trace], known: Sequence[KnownFeature]) -> tuple[Matches, float]:
-    """Each declared feature's echo, and the real velocity as a share of the stated one."""
+def match(
+    traces: dict[Direction, Trace],
+    known: Sequence[KnownFeature],
+    expected: float,
+    search: float = 0.02,
+) -> tuple[Matches, float]:
+    """Each declared feature's echo, and the real velocity as a share of the stated one.
+
+    `expected` is that share at the pipe's temperature, and `search` how far from it to look.
+    """
     candidates = {}
     for direction, trace in traces.items():
         noise_v = noise_level(trace.axis, trace.envelope, trace.axis.last_m)
@@ -61,17 +68,17 @@ def match(traces: dict[Direction, Trace], known: Sequence[KnownFeature]) -> tupl
                     break
         return matches
 
-    speeds = sorted(1 + _VELOCITY_SEARCH * np.linspace(-1, 1, 41), key=lambda it: abs(it - 1))
+    speeds = expected + np.array(sorted(np.arange(-search, search + 1e-9, 0.001), key=abs))
     matches = max(map(matched_at, speeds), key=lambda it: sum(abs(p.volts) for p in it.values()))
-    return matches, fitted_speed(matches)
+    return matches, _fitted_speed(matches, expected)
 
 
-def fitted_speed(matches: Matches) -> float:
+def _fitted_speed(matches: Matches, expected: float) -> float:
     """A near feature says little about the velocity, so the stated one counts too."""
     seen_m = np.array([peak.distance_m for peak in matches.values()])
     declared_m = np.abs([feature.distance_m for feature in matches])
     stated = (_POSITION_SPREAD_M / _VELOCITY_SPREAD) ** 2
-    return float((seen_m @ declared_m + stated) / (seen_m @ seen_m + stated))
+    return float((seen_m @ declared_m + stated * expected) / (seen_m @ seen_m + stated))
 
 
 @dataclass(frozen=True)

@@ -77,8 +77,9 @@ def survey(
     known: Sequence[KnownFeature],
     full_echo_v: float | None,
     call_level: float,
+    expected_speed: float,
 ) -> Survey:
-    matches, speed = match(traces, known)
+    matches, speed = match(traces, known, expected_speed)
     nepers_per_m = 2 * NEPERS_PER_DB * pipe.attenuation_db_per_m
     fitted = fit_curve(matches, full_echo_v, nepers_per_m)
     curve = fitted or _assumed_curve(traces, nepers_per_m)

@@ -16,6 +16,8 @@ SAMPLES, PERIODS = 100, 12.8
 _FIRST_PEAK_AT = 0.33
 _CARRIER = PERIODS / SAMPLES
 
+Inputs = Literal["envelope", "samples"]
+
 
 class WindowSettings(Schema):
     """What a model was made for. It travels in the model's file."""
@@ -23,7 +25,7 @@ class WindowSettings(Schema):
     frequency_hz: PositiveFloat
     cycles: PositiveFloat
     pipe: Pipe
-    inputs: Literal["envelope", "samples"] = "envelope"
+    inputs: Inputs = "envelope"
 
     @property
     def time(self) -> TimeBase:
@@ -98,7 +100,7 @@ def _described(windows: Floats, cycles: float) -> Floats:
     slow = band_analytic(windows, 1.0, band) * np.exp(-2j * np.pi * _CARRIER * np.arange(SAMPLES))
     envelope = np.abs(slow)
     peak = envelope.max(axis=1, keepdims=True) + 1e-9
-    parts = [np.log10(peak) + 1, np.sqrt(peak)]
+    parts = [3 * (np.log10(peak) + 1), np.sqrt(peak)]
     onset = np.argmax(envelope > 0.4 * peak, axis=1)[:, None]
     for anchor, offsets in (
         (onset, np.arange(-16, 68, 3)),
@@ -109,5 +111,4 @@ def _described(windows: Floats, cycles: float) -> Floats:
         parts += [2 * np.abs(shape), np.log10(np.abs(shape) + 0.01) + 1, 8 * turning.imag]
     spectrum = np.abs(np.fft.fft(slow, 128))[:, np.arange(-7, 8)]
     parts.append(2 * spectrum / (spectrum.max(axis=1, keepdims=True) + 1e-9))
-    parts[0] = 3 * parts[0]
     return np.concatenate(parts, axis=1)
