@@ -66,6 +66,11 @@ analysis:
   call_level_percent: 2  # of a full reflection
   # model: my-pipe.safetensors  # from `toneburst train`; needed for any other pipe or frequency
 
+# What `toneburst serve` runs by itself. Without any, it scans only when asked.
+# campaigns:
+#   - {name: nightly, cron: "30 2 * * *", time_zone: Europe/Oslo, shots: 32}
+#   - {name: quick, every_s: 3600, shots: 4}  # frequencies_hz: [...] picks some of those above
+
 # Used only by --simulate, `simulate` and `demo`. Analysis never sees it.
 simulation:
   seed: 1

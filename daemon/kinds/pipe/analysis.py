@@ -15,7 +15,7 @@ from ...records import (
     Verdict,
     Waveform,
 )
-from .baseline import beside_baseline
+from .baseline import Baseline
 from .calls import call_of
 from .coverage import doubts_of
 from .figures import maps_of, measures_of
@@ -116,7 +116,8 @@ class PipeAnalysis:
         doubts = {it: [fault] for it, fault in shots.faults.items()}
         if not shots.members:
             return Reading(shots, None, [], doubts)
-        found = shots.survey()
+        baseline = Baseline(shots, comparison) if comparison else None
+        found = baseline.extended(shots.survey()) if baseline else shots.survey()
         doubts |= {it: doubts_of(station, found, it, main) for it in found.sides}
         misfit = self._namer.misfit(station.window_settings(shots.axis.probe.burst.frequency_hz))
         if misfit and not main:
@@ -129,8 +130,8 @@ class PipeAnalysis:
             else self._namer.chances([it.window for it in echoes])
         )
         calls = [call_of(echo, found, it) for echo, it in zip(echoes, answers, strict=True)]
-        if comparison:
-            calls = beside_baseline(calls, found, shots, comparison)
+        if baseline:
+            calls = [baseline.accepted(it, found) for it in calls] + baseline.changes(found)
         return Reading(shots, found, calls, doubts)
 
     def _windows(self, waveforms: Sequence[Waveform]) -> list[Verdict]:

@@ -1,7 +1,10 @@
-"""What a baseline adds to a scan's calls."""
+"""What a baseline adds to the reading of one frequency."""
+
+from dataclasses import replace
 
 from ....models.diagnosis.pipe.changes import changes
-from ....models.diagnosis.pipe.survey import Survey
+from ....models.diagnosis.pipe.peaks import noise_level
+from ....models.diagnosis.pipe.survey import Survey, valid_range_m
 from ....models.physics.steering import Direction
 from ...records import CHANGE, UNKNOWN, Comparison, Indication
 from .calls import Call
@@ -11,30 +14,46 @@ from .shots import Shots
 _IN_THE_BASELINE = 0.75
 
 
-def beside_baseline(
-    calls: list[Call], found: Survey, shots: Shots, comparison: Comparison
-) -> list[Call]:
-    """Accepts the unnamed echoes that the baseline has too, and adds what has changed."""
-    blanks = [0 * it.volts for it in shots.waveforms]
-    expected, residuals = (
-        shots.traces([blank if it is None else it for it, blank in zip(volts, blanks, strict=True)])
-        for volts in (comparison.expected, comparison.residuals)
-    )
+class Baseline:
+    def __init__(self, shots: Shots, comparison: Comparison) -> None:
+        self._shots = shots
+        compared = {
+            direction: places
+            for direction, places in shots.members.items()
+            if all(comparison.residuals[place] is not None for place in places)
+        }
+        self._changed = any(comparison.changed[n] for it in compared.values() for n in it)
+        self._expected, self._residuals = (
+            replace(shots, members=compared).traces(volts)
+            for volts in (comparison.expected, comparison.residuals)
+        )
 
-    def accepted(call: Call) -> Call:
+    def extended(self, found: Survey) -> Survey:
+        """The wall's own noise is in the baseline too, so a new echo shows farther out."""
+        call_level = self._shots.station.analysis.call_level_percent / 100
+        sides = dict(found.sides)
+        for direction, residual in self._residuals.items():
+            side, axis = sides[direction], residual.axis
+            noise_v = noise_level(axis, residual.envelope, side.reach_m)
+            range_m = valid_range_m(axis, call_level * side.full_v, noise_v, side.reach_m)
+            sides[direction] = replace(side, range_m=max(side.range_m, found.speed * range_m))
+        return replace(found, sides=sides)
+
+    def accepted(self, call: Call, found: Survey) -> Call:
+        """Whoever chose the baseline took its echoes as sound, unless they are known not to be."""
         direction: Direction = "forward" if call.distance_m > 0 else "backward"
-        index = shots.axis.index(abs(call.distance_m) / found.speed)
-        now_v = found.sides[direction].trace.envelope[index]
         named_damage = call.condition == "damaged" and call.indication.label != UNKNOWN
-        if call.declared or named_damage:
+        if call.declared or named_damage or direction not in self._expected:
             return call
-        if expected[direction].envelope[index] < _IN_THE_BASELINE * now_v:
+        index = self._shots.axis.index(abs(call.distance_m) / found.speed)
+        now_v = found.sides[direction].trace.envelope[index]
+        if self._expected[direction].envelope[index] < _IN_THE_BASELINE * now_v:
             return call
         return call.changed("healthy", note=f"in the baseline; {call.indication.note}")
 
-    calls = [accepted(it) for it in calls]
-    if any(comparison.changed[n] for places in shots.members.values() for n in places):
-        calls += [
+    def changes(self, found: Survey) -> list[Call]:
+        """They are not damage until they have lasted, which is for the monitoring to say."""
+        return [
             Call(
                 Indication(
                     label=CHANGE,
@@ -45,6 +64,5 @@ def beside_baseline(
                 "inconclusive",
                 declared=False,
             )
-            for it in changes(found, residuals, expected)
+            for it in (changes(found, self._residuals, self._expected) if self._changed else ())
         ]
-    return calls

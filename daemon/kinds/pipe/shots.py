@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
+import numpy as np
+
 from ....models.diagnosis.pipe.survey import Survey, survey
 from ....models.diagnosis.pipe.traces import Axis, Trace, trace_of
 from ....models.physics.steering import SIGNS, Direction
@@ -43,14 +45,15 @@ class Shots:
             self.expected_speed,
         )
 
-    def spectra(self, direction: Direction, volts: Sequence[Floats] = ()) -> list[Complexes]:
-        """`volts` replaces the samples of each of the scan's waveforms."""
+    def spectra(self, direction: Direction, volts: Sequence[Floats | None] = ()) -> list[Complexes]:
+        """`volts` replaces the samples of the scan's waveforms; the members' must be there."""
         volts = volts or [it.volts for it in self.waveforms]
         return [
-            self.axis.recorded(volts[n], self.waveforms[n].time) for n in self.members[direction]
+            self.axis.recorded(np.asarray(volts[place]), self.waveforms[place].time)
+            for place in self.members[direction]
         ]
 
-    def traces(self, volts: Sequence[Floats] = ()) -> dict[Direction, Trace]:
+    def traces(self, volts: Sequence[Floats | None] = ()) -> dict[Direction, Trace]:
         return {it: trace_of(self.axis, it, self.spectra(it, volts)) for it in self.members}
 
 

@@ -14,6 +14,7 @@ from .station import PipeStation
 class PipeSimulation:
     def __init__(self, station: PipeStation) -> None:
         self._station = station
+        self.temperature_c = station.simulation.pipe.temperature_c
         self.specimen = lru_cache(maxsize=1)(self._specimen)
         self._heard = lru_cache(maxsize=2)(self._both_coils)
 

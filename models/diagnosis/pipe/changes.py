@@ -20,9 +20,9 @@ class Change:
     distance_m: float
     """Signed."""
     reflection: float
-    excess_v: float
-    """Beyond what an old echo or a mirror could leave there."""
+    volts: float
     old_v: float
+    """The baseline's own echo there."""
 
 
 def changes(
@@ -43,7 +43,7 @@ def changes(
         ),
         key=lambda it: abs(it.distance_m),
     )
-    greatest_v = max((it.excess_v for it in candidates), default=0)
+    greatest_v = max((it.volts for it in candidates), default=0)
     noise_v = max(
         noise_level(it.axis, it.envelope, found.sides[way].reach_m)[0]
         for way, it in residuals.items()
@@ -53,11 +53,9 @@ def changes(
     for it in candidates:
         in_front = sum(near.reflection for near in accepted if near.distance_m * it.distance_m > 0)
         level_v = clear_v + 3 * in_front * it.old_v
-        if all(near.excess_v < _CAUSE * greatest_v for near in accepted) and not in_front:
+        if all(near.volts < _CAUSE * greatest_v for near in accepted) and not in_front:
             level_v = min(level_v, _CAUSE * greatest_v)
-        if it.excess_v >= level_v and not any(
-            _repeats(it, near, found, span_m) for near in accepted
-        ):
+        if it.volts >= level_v and not any(_repeats(it, near, found, span_m) for near in accepted):
             accepted.append(it)
     return accepted
 
@@ -79,7 +77,7 @@ def _differences(
         Change(
             distance_m=SIGNS[direction] * found.speed * top.distance_m,
             reflection=abs(top.volts) / side.full_v[top.index],
-            excess_v=abs(top.volts) - floor_v[top.index],
+            volts=abs(top.volts),
             old_v=old_v[top.index],
         )
         for top, *_ in grouped(peaks, span_m)

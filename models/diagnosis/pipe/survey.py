@@ -11,7 +11,7 @@ from ...schema import Complexes, Floats
 from .ghosts import Ghosts, find_ghosts
 from .peaks import Peak, grouped, noise_level, peaks_over, widened
 from .references import Curve, KnownFeature, Matches, end_phase, fit_curve, match
-from .traces import Trace
+from .traces import Axis, Trace
 from .windows import cut_window
 
 FEATURE_SPAN_WAVELENGTHS = 3.5
@@ -97,6 +97,12 @@ def survey(
     return Survey(sides, matches, speed, curve, scaled=fitted is not None)
 
 
+def valid_range_m(axis: Axis, call_v: Floats, noise_v: Floats, reach_m: float) -> float:
+    """Where the call level sinks to 6 dB above the noise."""
+    sunk = (call_v < 2 * noise_v) & (axis.distance_m >= axis.dead_zone_m)
+    return float(min([reach_m, *axis.distance_m[sunk][:1]]))
+
+
 def _assumed_curve(traces: dict[Direction, Trace], nepers_per_m: float) -> Curve:
     trace = max(traces.values(), key=lambda it: it.envelope.max())
     index = trace.envelope.argmax()
@@ -133,8 +139,7 @@ class _Picker:
         rest, shadow_v = self._without_known(real)
         noise_v = noise_level(axis, np.abs(rest), reach_m, self._full_v)
         plain_v = call_level * self._full_v
-        sunk = np.flatnonzero((plain_v < 2 * noise_v) & (axis.distance_m >= axis.dead_zone_m))
-        range_m = min([reach_m, *axis.distance_m[sunk[:1]]])
+        range_m = valid_range_m(axis, plain_v, noise_v, reach_m)
         plain_v = np.maximum(plain_v, 2.4 * noise_v)
 
         def raised_by(ghost_v: Floats) -> Floats:

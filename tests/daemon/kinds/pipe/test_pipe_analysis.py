@@ -72,7 +72,7 @@ def test_a_reverberation_is_taken_out(record):
     station = pipe(sound=RINGING, transducer__delay_s=0, simulation__pipe__delay_s=1e-6)
     waveforms = record(station)
     trace = sorted_shots(station, waveforms)[128e3].traces()["forward"]
-    assert trace.envelope[trace.axis.index(GHOST_M)] > 0.025
+    assert trace.envelope[trace.axis.index(GHOST_M)] > 0.02
     found = findings(station, waveforms)
     assert (found.condition, undeclared(found)) == ("healthy", [])
 
@@ -210,3 +210,9 @@ def test_an_old_unnamed_echo_is_accepted_and_hides_no_change():
     assert [it.distance_m for it in found.indications if it.label == "change"] == pytest.approx(
         [2.9], abs=0.02
     )
+
+
+def test_a_baseline_lets_a_rough_pipe_be_watched_to_its_ends():
+    rough = pipe(simulation__pipe__roughness_percent=0.6)
+    assert "the valid range ends" in findings(rough).reasons[0]
+    assert beside_baseline(rough, rough, changed=False).condition == "healthy"

@@ -20,7 +20,9 @@ def test_the_demo_finds_its_defects_and_replays_to_the_same_result(tmp_path):
 
     (again,) = run_json("replay", tmp_path / "demo", "--data", tmp_path / "again")["scans"]
     for first, second in zip(scan["indications"], again["indications"], strict=True):
-        assert second == pytest.approx(first, rel=0.01, abs=0.002)
+        assert second["label"] == first["label"]
+        for key in "distance_m", "cross_section_percent":
+            assert second[key] == pytest.approx(first[key], rel=0.003)
 
 
 def test_the_measured_pipes_large_echo_is_located_but_not_named(shared, tmp_path):

@@ -20,7 +20,7 @@ def accuracy(model, scans):
 
 
 def test_a_model_from_simulation_names_echoes_at_another_frequency(tmp_path):
-    station = pipe(defect("dent", 1.0, 9), excitation__frequency_hz=80e3)
+    station = pipe(defect("dent", 1.0, 9) | {"length_mm": 65}, excitation__frequency_hz=80e3)
     model = train(station)
     assert model.sha256 == train(station).sha256
     (tmp_path / "model").write_bytes(model.to_bytes())
