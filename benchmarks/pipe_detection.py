@@ -15,6 +15,8 @@ from toneburst.models.specimens.pipe_random import random_feature
 DEFECTS = ("corrosion", "dent", "groove", "hole")
 # The changes to the shipped station, and how far each end lies from the coils.
 PIPES = {"102 mm aluminium, 128 kHz": ({}, (1.5, 4.3)), "8-inch steel, 32 kHz": (STEEL, (8, 25))}
+# With nothing declared, only a thermometer can tell the velocity.
+THERMOMETER = {"driver": "scpi", "address": "TCPIP::127.0.0.1::4002::SOCKET"}
 WITHIN_M = 0.02
 APART_WAVELENGTHS = 8
 
@@ -62,6 +64,7 @@ def random_station(changes, ends_m, seed, options):
         changes,
         {
             "known_features": known,
+            "instruments": {} if known else {"thermometer": THERMOMETER},
             "excitation": {"other_frequencies_hz": []} if options.one_frequency else {},
             "simulation": {"seed": seed, "pipe": truth},
         },

@@ -63,7 +63,7 @@ def call_of(echo: Echo, found: Survey, chances: dict[str, float] | str) -> Call:
             return call.changed("inconclusive", note=declared)
         return call.changed("healthy", label=known.label, confidence=1.0, note="declared")
     if echo.may_be_ghost:
-        return call.changed("inconclusive", note="it may be a mirror or a reverberation")
+        return call.changed("inconclusive", note="it may be a mirror, a reverberation or ring-down")
 
     # Without a declared feature to bear the scale out, an unnamed echo's size proves nothing.
     unnamed: Condition = "damaged" if found.matches else "inconclusive"

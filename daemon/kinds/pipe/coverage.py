@@ -7,6 +7,8 @@ from ....models.physics.steering import Direction
 from .station import PipeStation
 
 _WORST_FRONT_TO_BACK_DB = 12
+# A ghost this strong could hide a serious defect.
+_WORST_GHOST = 0.1
 
 
 def front_to_back_db(found: Survey) -> float | None:
@@ -30,6 +32,22 @@ def doubts_of(station: PipeStation, found: Survey, direction: Direction, main: b
         return doubts
     axis = side.trace.axis
     known = [it for it in station.known_features if it.direction == direction]
+    if side.still_ringing:
+        doubts.append(
+            "the coils still ring after the dead zone, or a feature lies just inside it; raise "
+            "`transducer.ring_down_cycles`, or move the coils"
+        )
+    if not any(it.known is None for it in side.echoes):
+        doubts += [
+            f"a ghost of {100 * size:.0f} % at {at_m:+.3f} m could hide a defect; record both coils"
+            for at_m, size in side.set_aside
+            if size > _WORST_GHOST
+        ]
+    if [it.label for it in found.matches] == ["weld"] and not station.transducer.full_echo_v:
+        doubts.append(
+            "one weld gives the scale, so it cannot itself be checked; declare another feature, "
+            "or set `transducer.full_echo_v`"
+        )
     known = [it for it in known if abs(it.distance_m) > axis.dead_zone_m]
     doubts += [
         f"the {it.label} declared at {it.distance_m:+g} m "

@@ -18,6 +18,7 @@ _STRONG = 0.08
 """Weaker reflections than this cause no ghost that matters."""
 _PREDICTION_ERROR = 0.25
 _LEAK_MARGIN = 2.0
+_MOST_BOUNCES = 12
 # How much of the other direction a separated trace may hold, where it cannot be measured.
 _WORST_LEAK = 0.12
 
@@ -36,56 +37,66 @@ class Ghosts:
 def find_ghosts(
     traces: dict[Direction, Trace], curve: Curve, reach_m: dict[Direction, float], scaled: bool
 ) -> dict[Direction, Ghosts]:
+    """Without a true scale the predictions are upper bounds; to subtract them would make echoes."""
     strong = {it: _strong_peaks(traces[it], it, curve, reach_m[it]) for it in traces}
+    leaks = _leaks(traces, strong)
+    crossings_v = {it: _crossing_v(traces, it, curve, reach_m) for it in traces}
     predicted = {it: np.zeros_like(trace.echoes) for it, trace in traces.items()}
     # A strong reverberation passes for a feature the first time round.
     for _ in range(2):
         primaries = {
-            it: _gated(traces[it], traces[it].echoes - predicted[it], it, curve, reach_m[it])
-            for it in traces
+            it: _gated(trace, trace.echoes - predicted[it], it, curve, reach_m[it], crossings_v[it])
+            for it, trace in traces.items()
         }
         predicted = {
-            it: _through_the_coils(traces[it], primaries[it], primaries.get(OPPOSITE[it]), curve)
-            + _between_features(traces[it], primaries[it], it, curve, reach_m[it])
-            for it in traces
+            it: _through_the_coils(trace, primaries[it], primaries.get(OPPOSITE[it]), curve)
+            + _between_features(trace, primaries[it], it, curve, strong[it])
+            for it, trace in traces.items()
         }
 
-    leaks = _leaks(traces, strong)
-    # Without a scale the predictions are upper bounds, and to subtract them would make echoes.
-    trust = float(scaled)
     ghosts = {}
     for direction, trace in traces.items():
         other = traces.get(OPPOSITE[direction])
         mirrored_v = other.envelope if other else 0 * trace.envelope
         if trace.crossed is None:
             # One ratio alone could be a defect that lies opposite the strong echo.
-            leak = min(leaks) if len(leaks) > 1 else None
-            explained_v = min(_LEAK_MARGIN * (leak or 0), _WORST_LEAK) * mirrored_v
-            possible_v = _WORST_LEAK * mirrored_v
-            if other:
-                # Off one side and then the other: up to all of it is heard, and in both directions.
-                crossed = _returning(
-                    trace, primaries[direction], primaries[OPPOSITE[direction]], curve
-                )
-                crossed_v = (1 + _PREDICTION_ERROR) * np.abs(crossed)
-                explained_v = explained_v + np.minimum(crossed_v, 1.5 * mirrored_v)
-                possible_v = possible_v + crossed_v
+            share = min(_LEAK_MARGIN * min(leaks), _WORST_LEAK) if len(leaks) > 1 else 0
+            # A wave that has crossed the coils shows alike in both directions.
+            crossing_v = crossings_v[direction]
+            explained_v = share * mirrored_v + np.minimum(crossing_v, 1.35 * mirrored_v)
+            possible_v = _WORST_LEAK * mirrored_v + crossing_v
         else:
-            leak = min(leaks, default=None)
             # A mirror has passed both nulls, and a wave that crossed the coils only one.
-            share = _LEAK_MARGIN * min(leak or 0, _WORST_LEAK)
+            share = _LEAK_MARGIN * min([*leaks, _WORST_LEAK])
             explained_v = possible_v = share**2 * mirrored_v + 1.5 * share * np.abs(trace.crossed)
-        predicted_v = np.abs(predicted[direction])
-        slack_m = trace.axis.probe.wavelength_m / 4
+        predicted_v, slack_m = np.abs(predicted[direction]), trace.axis.probe.wavelength_m / 4
+        explained_v = explained_v + scaled * _PREDICTION_ERROR * predicted_v
+        possible_v = possible_v + (_PREDICTION_ERROR + (not scaled)) * predicted_v
         ghosts[direction] = Ghosts(
-            trust * predicted[direction],
-            widened(trace.axis, explained_v + trust * _PREDICTION_ERROR * predicted_v, slack_m),
-            widened(
-                trace.axis, possible_v + (1 - trust + _PREDICTION_ERROR) * predicted_v, slack_m
-            ),
+            scaled * predicted[direction],
+            widened(trace.axis, explained_v, slack_m),
+            widened(trace.axis, possible_v, slack_m),
             min(leaks, default=None),
         )
     return ghosts
+
+
+def _crossing_v(
+    traces: dict[Direction, Trace],
+    direction: Direction,
+    curve: Curve,
+    reach_m: dict[Direction, float],
+) -> Floats:
+    """How much a separated trace can hold of waves that came last from the other side."""
+    trace = traces[direction]
+    if trace.crossed is not None or len(traces) < 2:
+        return np.zeros(trace.axis.samples)
+    own, other = (
+        traces[it].echoes
+        * (trace.axis.distance_m < reach_m[it] + trace.axis.probe.echo_length_m / 2)
+        for it in (direction, OPPOSITE[direction])
+    )
+    return (1 + _PREDICTION_ERROR) * np.abs(_returning(trace, own, other, curve))
 
 
 def _leaks(traces: dict[Direction, Trace], strong: dict[Direction, list[Peak]]) -> list[float]:
@@ -116,11 +127,16 @@ def _strong_peaks(trace: Trace, direction: Direction, curve: Curve, to_m: float)
 
 
 def _gated(
-    trace: Trace, echoes: Complexes, direction: Direction, curve: Curve, to_m: float
+    trace: Trace,
+    echoes: Complexes,
+    direction: Direction,
+    curve: Curve,
+    to_m: float,
+    ghost_v: Floats | float = 0,
 ) -> Complexes:
     """The echoes that are strong enough to reverberate, whole, and nothing else."""
     axis = trace.axis
-    strong = np.abs(echoes) > _STRONG / 3 * curve.volts(direction, axis.distance_m)
+    strong = np.abs(echoes) > ghost_v + _STRONG / 3 * curve.volts(direction, axis.distance_m)
     strong[axis.index(to_m) :] = False
     return echoes * widened(axis, strong.astype(float), axis.probe.echo_length_m / 2)
 
@@ -161,13 +177,13 @@ def _through_the_coils(
 
 
 def _between_features(
-    trace: Trace, own: Complexes, direction: Direction, curve: Curve, to_m: float
+    trace: Trace, own: Complexes, direction: Direction, curve: Curve, strong: list[Peak]
 ) -> Complexes:
     """Off a far feature, off the back of a nearer one, and off a far one again."""
     axis, half_m = trace.axis, trace.axis.probe.echo_length_m / 2
     per_wavelet = _per(trace.wavelet)
     total = np.zeros_like(own)
-    for peak in _strong_peaks(trace, direction, curve, to_m)[:12]:
+    for peak in strong[:_MOST_BOUNCES]:
         offset_m = axis.distance_m - peak.distance_m
         # Seen from behind, a feature reflects minus the conjugate of what it does from the front.
         back = -(axis.spectrum(own * (np.abs(offset_m) <= half_m)) * per_wavelet).conj()

@@ -18,7 +18,7 @@ FEATURE_SPAN_WAVELENGTHS = 3.5
 """Peaks this near a stronger one belong to the same feature."""
 
 # A reflection this strong leaves too little to see beyond it.
-_BLOCKING = 0.7
+_BLOCKING = 0.5
 # How much of a declared feature's echo may be left once its ideal shape is subtracted.
 _SHAPE_ERROR = 0.1
 _FLEXURAL_SHARE, _FLEXURAL_ORDER = 0.2, 3
@@ -54,6 +54,7 @@ class Side:
     """On the trace's axis: to the first end, or as far as the record goes."""
     range_m: float
     leak: float | None
+    still_ringing: bool
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,14 @@ class _Picker:
             return np.asarray(np.maximum(plain_v, ghost_v + shadow_v + 1.5 * noise_v))
 
         call_v, sure_v = raised_by(ghosts.explained_v), raised_by(ghosts.possible_v)
+        # What has not yet died away when the dead zone ends may be the coils' own ringing.
+        edge = axis.index(axis.dead_zone_m)
+        ringing = (
+            int(np.argmin(np.abs(rest[edge:]) > call_v[edge:] / 2))
+            if abs(rest[edge]) > call_v[edge]
+            else 0
+        )
+        sure_v[edge : edge + ringing] = np.inf
         echoes = [self._echo([peak], real, noise_v, known=it) for it, peak in self._known.items()]
         span_m = FEATURE_SPAN_WAVELENGTHS * axis.probe.wavelength_m
         for group in grouped(peaks_over(axis, rest, call_v, reach_m), span_m):
@@ -170,6 +179,7 @@ class _Picker:
             reach_m=reach_m,
             range_m=abs(self._scale) * range_m,
             leak=ghosts.leak,
+            still_ringing=ringing > 0,
         )
 
     def _without_known(self, echoes: Complexes) -> tuple[Complexes, Floats]:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
+from pipe_scans import SOUND, defect, pipe, shoot
 
-from pipes import SOUND, defect, pipe, shoot
 from toneburst.daemon import kinds
 from toneburst.daemon.kinds.pipe.shots import sorted_shots
 from toneburst.daemon.records import Comparison, Quality
@@ -67,14 +67,15 @@ def test_another_frequency_finds_a_groove_half_a_wavelength_wide():
     assert (found.condition, places(found)) == ("damaged", [1.0])
 
 
-@pytest.mark.parametrize("record", [shoot, separated])
-def test_a_reverberation_is_taken_out(record):
+@pytest.mark.parametrize(("record", "condition"), [(shoot, "healthy"), (separated, "inconclusive")])
+def test_a_reverberation_is_taken_out(record, condition):
+    """One coil also hears the wave that comes off the weld and then the end, which hides much."""
     station = pipe(sound=RINGING, transducer__delay_s=0, simulation__pipe__delay_s=1e-6)
     waveforms = record(station)
     trace = sorted_shots(station, waveforms)[128e3].traces()["forward"]
     assert trace.envelope[trace.axis.index(GHOST_M)] > 0.02
     found = findings(station, waveforms)
-    assert (found.condition, undeclared(found)) == ("healthy", [])
+    assert (found.condition, undeclared(found)) == (condition, [])
 
 
 @pytest.mark.parametrize("offset_m", np.arange(4) * 0.003)
@@ -216,3 +217,16 @@ def test_a_baseline_lets_a_rough_pipe_be_watched_to_its_ends():
     rough = pipe(simulation__pipe__roughness_percent=0.6)
     assert "the valid range ends" in findings(rough).reasons[0]
     assert beside_baseline(rough, rough, changed=False).condition == "healthy"
+
+
+def test_coils_that_ring_past_the_dead_zone_are_named_and_are_not_damage():
+    found = findings(pipe(simulation__pipe__ring_down_cycles=40))
+    assert found.condition == "inconclusive"
+    assert "ring_down_cycles" in found.reasons[-1]
+
+
+def test_a_lone_weld_cannot_vouch_for_itself():
+    alone = {"sound": [SOUND[2]], "transducer__full_echo_v": None}
+    found = findings(pipe(**alone, simulation__pipe__features=[defect("groove", 1.5, 50)]))
+    assert found.condition == "inconclusive"
+    assert findings(pipe(sound=[SOUND[2]])).condition == "healthy"

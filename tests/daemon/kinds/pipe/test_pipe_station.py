@@ -2,9 +2,9 @@ from functools import partial
 
 import numpy as np
 import pytest
+from pipe_scans import SOUND, pipe, shoot
 from pydantic import ValidationError
 
-from pipes import SOUND, pipe, shoot
 from toneburst.daemon import kinds
 from toneburst.daemon.acquisition.measuring import Measurer
 from toneburst.daemon.acquisition.rig import Rig

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
+from pipe_scans import defect, pipe, shoot
 
-from pipes import defect, pipe, shoot
 from toneburst.daemon import kinds
 from toneburst.daemon.recordings.examples import LabelledScan, labelled_scans
 from toneburst.models.errors import BadInput
@@ -62,5 +62,5 @@ def test_what_is_not_understood_is_refused(architecture, options, message):
 
 def test_a_whole_trace_is_not_evaluated_as_a_window():
     scan = LabelledScan(None, shoot(pipe()), ["no_damage"] * 4)
-    with pytest.raises(BadInput, match="path forward: .* periods"):
+    with pytest.raises(BadInput, match=r"path forward: .* periods"):
         kinds.classify(read_model(SHIPPED / "pipe.safetensors"), [scan])
