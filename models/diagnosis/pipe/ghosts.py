@@ -138,6 +138,10 @@ def _gated(
     axis = trace.axis
     strong = np.abs(echoes) > ghost_v + _STRONG / 3 * curve.volts(direction, axis.distance_m)
     strong[axis.index(to_m) :] = False
+    edge = axis.index(axis.dead_zone_m)
+    if abs(echoes[edge]) < abs(echoes[edge - 1]):
+        # What is dying away as the dead zone ends is ring-down.
+        strong[: edge + np.argmin(strong[edge:])] = False
     return echoes * widened(axis, strong.astype(float), axis.probe.echo_length_m / 2)
 
 
@@ -164,12 +168,12 @@ def _through_the_coils(
     if trace.crossed is None:
         ghost = axis.analytic(reflection * axis.spectrum(returning))
     else:
-        ghost = axis.analytic(reflection * axis.spectrum(trace.crossed))
+        # Nothing returns before the first echo has; what is heard by then is ring-down.
+        crossed = trace.crossed * np.maximum.accumulate(own != 0)
+        ghost = axis.analytic(reflection * axis.spectrum(crossed))
         if np.abs(returning).max() > _STRONG / 4 * np.abs(own).max():
             # The wave that crossed the coils shows what the curve and the phase really are.
-            return np.asarray(
-                ghost * np.vdot(returning, trace.crossed) / np.vdot(returning, returning)
-            )
+            return np.asarray(ghost * np.vdot(returning, crossed) / np.vdot(returning, returning))
     # The electronics' phase is unknown, and is the same for every ghost.
     clear = own == 0
     overlap = np.vdot(ghost[clear], trace.echoes[clear]) or np.vdot(ghost, trace.echoes)

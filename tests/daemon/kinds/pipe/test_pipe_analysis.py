@@ -220,7 +220,9 @@ def test_a_baseline_lets_a_rough_pipe_be_watched_to_its_ends():
 
 
 def test_coils_that_ring_past_the_dead_zone_are_named_and_are_not_damage():
-    found = findings(pipe(simulation__pipe__ring_down_cycles=40))
+    station = pipe(simulation__pipe__ring_down_cycles=30)
+    assert undeclared(findings(station)) == []
+    found = findings(station, separated(station))
     assert found.condition == "inconclusive"
     assert "ring_down_cycles" in found.reasons[-1]
 
