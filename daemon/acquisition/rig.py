@@ -20,7 +20,9 @@ from .making_safe import turn_sources_off as turn_sources_off
 from .supervisor import Supervisor, Unsupervised
 
 # Beyond a wait's own deadline, before the supervisor takes this process for hung.
-_SLACK_S = 30.0
+_SLACK_S = 10.0
+# A step's usual patience covers several waits of this length.
+_SHORT_WAIT_S = 30.0
 # A scope without segmented memory is read out after every shot.
 _REARMING_S = 1.0
 
@@ -99,7 +101,7 @@ class Rig:
         wait_s = 1.5 * shots * period_s + self._instruments.scope.timeout_s
         self.budget.require(shots)
         self.scope.arm()
-        closing_s = 4 * self._instruments.source.timeout_s
+        closing_s = 2 * self._instruments.source.timeout_s
         self._supervisor.expect(wait_s + shots * _REARMING_S + closing_s + _SLACK_S)
         started_s = time.monotonic()
         try:
@@ -132,8 +134,8 @@ class Rig:
                 self.stages[name] = Positioner(name, self._drivers[name], settings, self._expect)
 
     def _expect(self, wait_s: float) -> None:
-        if wait_s > _SLACK_S:
-            self._supervisor.expect(wait_s + 4 * _SLACK_S)
+        if wait_s > _SHORT_WAIT_S:
+            self._supervisor.expect(wait_s + 4 * _SHORT_WAIT_S)
 
     def _place(self, places: dict[str, Point], request: str, lower: bool = True) -> None:
         with self._in_motion(places):

@@ -54,7 +54,9 @@ def calibrate(station: PlateStation, measure: Measure, options: dict[str, str]) 
         start_s = min(loudest_s.max() + _PICKUP_RINGS_S, end_s - _PICKUP_RINGS_S)
     waveforms, arrivals_s = arrivals(places)
     if faults := [it.quality.fault for it in waveforms if it.quality.fault]:
-        raise ToneburstError(f"cannot calibrate: {faults[0]}; check the beam and the probe")
+        raise ToneburstError(
+            f"cannot calibrate: {faults[0]}; check the beam and the probe, or raise --set search_s"
+        )
     (s_per_mm, late_s), covariance = np.polyfit(lengths_mm, arrivals_s, 1, cov=True)
     if abs(1e3 * s_per_mm * expected_m_per_s - 1) > _VELOCITY_TOLERANCE:
         raise ToneburstError(
