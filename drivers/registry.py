@@ -5,7 +5,6 @@ Other packages add theirs under the entry-point groups `toneburst.<role>` and
 """
 
 from functools import cache
-from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
 from typing import Any
@@ -53,11 +52,7 @@ def simulator_for(role: str, name: str) -> Any:
     It returns a Device, or None for an instrument that has no link.
     """
     if name in _BUILT_IN[role]:
-        try:
-            module = import_module(f"{__package__}.simulated.{_BUILT_IN[role][name][1]}")
-        except ModuleNotFoundError:
-            return None
-        return getattr(module, "simulate", None)
+        return resolve_name(f"{__package__}.simulated.{_BUILT_IN[role][name][1]}:simulate")
     plug_in = _plug_ins(f"{role}.simulator").get(name)
     return plug_in and plug_in.load()
 

@@ -1,38 +1,23 @@
 """Puts a simulator in the place of each of a station's instruments."""
 
 import re
-from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
 from ...drivers.registry import simulator_for
 from ...drivers.simulated.bench import BENCH_FAULTS, Bench, BenchSettings
 from ...drivers.simulated.device import LINK_FAULTS, Device
-from ...drivers.simulated.motion import Gantry
 from ...drivers.simulated.player import Player, PlayingScope
 from ...drivers.simulated.ports import TcpPort, TerminalPort
-from ...drivers.simulated.sc10 import SimulatedSc10
 from ...drivers.simulated.signals import NoisySpecimen
 from ...drivers.simulated.switch import SimulatedSwitch
 from ...drivers.simulated.vxi11 import Vxi11Port
-from ...drivers.simulated.zaber import SimulatedZaber
 from ...models.errors import BadInput, ToneburstError
 from .. import kinds
 from ..station.schema import Instruments, Station
 
 _LOOPBACK_PORT = re.compile(r"(?:127\.0\.0\.1|localhost)(?:::?|,)(\d+)", re.IGNORECASE)
 _VXI11 = re.compile(r"TCPIP.*::INSTR", re.IGNORECASE)
-
-
-def _zaber(bench: Bench, name: str, settings: Any) -> Device:
-    gantry = Gantry(bench, name, settings.origin_mm, settings.direction)
-    return SimulatedZaber(bench, gantry, settings.microstep_um, settings.axes)
-
-
-_SIMULATORS: dict[tuple[str, str], Callable[[Bench, str, Any], Device | None]] = {
-    ("source", "sc10"): lambda bench, _, settings: SimulatedSc10(bench, settings.laser_rate_hz),
-    ("stage", "zaber"): _zaber,
-}
 
 
 class StationBench:
@@ -43,7 +28,7 @@ class StationBench:
 
     def __init__(self, station: Station, keep_ports: bool = False) -> None:
         settings, trigger = station.simulation, station.acquisition.trigger
-        self.specimen = specimen = kinds.specimen_for(station)
+        specimen = kinds.specimen_for(station)
         delay_s = trigger.delay_s if settings.launch_delay_s is None else settings.launch_delay_s
         self.bench = Bench(settings, NoisySpecimen(specimen, settings, delay_s), trigger.source)
         self.bench.temperature_c = lambda: getattr(specimen, "temperature_c", 20.0)
@@ -52,9 +37,11 @@ class StationBench:
         updates: dict[str, dict[str, Any]] = {name: {} for name, _, _ in instruments.each()}
         with ExitStack() as ports:
             for name, role, it in instruments.each():
-                simulate = simulator_for(role, it.driver) or _SIMULATORS.get((role, it.driver))
+                simulate = simulator_for(role, it.driver)
                 if simulate is None:
-                    raise BadInput(f"{station.file}: there is no simulator for {it.driver!r}")
+                    raise BadInput(
+                        f"{station.file}: {it.driver!r} has no simulator; leave out --simulate"
+                    )
                 if device := simulate(self.bench, name, it):
                     self.devices[name], device.name = device, name
                     port = _open_port(device, it.address, keep_ports)

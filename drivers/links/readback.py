@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ...models.errors import BadInput
 from ..instrument import InstrumentError
 from .visa import VisaLink
 
@@ -38,7 +39,7 @@ def apply(link: VisaLink, values: Values, errors_query: str) -> dict[str, str]:
     errors = link.query(errors_query) if status & ERROR_BITS else ""
     # Rounding can raise the other bits, so there the values decide.
     if status & _COMMAND_ERROR:
-        raise InstrumentError(f"{link.address}: a setting was refused: {errors}")
+        raise BadInput(f"{link.address}: a command was refused: {errors}; check the model")
     replies = link.query_fields(queries(values))
     confirm(link, values, replies, errors)
     return dict(zip(values, replies, strict=True))
@@ -53,9 +54,10 @@ def queries(values: Values) -> str:
 
 
 def confirm(link: VisaLink, values: Values, replies: list[str], errors: str = "") -> None:
+    """With `errors`, the instrument has refused, and it is no use to try again."""
     for (header, value), reply in zip(values.items(), replies, strict=True):
         if not _agrees(value, reply.strip().upper()):
-            raise InstrumentError(
+            raise (BadInput if errors else InstrumentError)(
                 f"{link.address}: {header} is {reply:.40}, not {_spell(value)}; check that the "
                 f"model offers that, and that nobody is at its panel{errors and ': '}{errors}"
             )

@@ -115,7 +115,7 @@ class VisaLink:
                 self._resource.clear()
         # The event mask is the one number that every IEEE 488.2 instrument will say back.
         mark = next(_MARKS)
-        self._send(f"*ESE {mark};*ESE?;*IDN?".encode())
+        self._send(f"*CLS;*ESE {mark};*ESE?;*IDN?".encode())
         while not (found := re.search(rf"{mark};((?:[^,;]*,){{3}}.*)$", self._read_line())):
             self._check_deadline()
         return found[1]

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from ...models.errors import BadInput
 from ..instrument import InstrumentError, wait_until
 from ..links import readback
 from ..links.visa import VisaLink
@@ -26,7 +27,7 @@ class TektronixScope:
         self.identity = self._link.identity
         try:
             self._family = self._choose_family()
-        except InstrumentError:
+        except BadInput:
             self.close()
             raise
         self._averaging = settings.averaging or (
@@ -47,7 +48,7 @@ class TektronixScope:
         with self._forgetting_on_failure():
             if self._capture is None:
                 self._take_over(capture)
-            self._setup.basics(capture.trigger)
+            self._setup.basics(capture)
             self._setup.horizontal(capture.time)
             self._setup.vertical(capture)
         if self._transfer is None or self._transfer.wanted != capture.time:
@@ -105,12 +106,12 @@ class TektronixScope:
         settings = self._settings
         family = FAMILIES[settings.family] if settings.family else family_of(self.identity)
         if family is None:
-            raise InstrumentError(
+            raise BadInput(
                 f"{settings.address} is {self.identity!r}, which is not a known Tektronix scope; "
                 f"check the address, or set `family` to one of: {', '.join(FAMILIES)}"
             )
         if settings.averaging == "fastframe" and not family.fastframe:
-            raise InstrumentError(
+            raise BadInput(
                 f"{settings.address} has no FastFrame; set `averaging` to single or scope"
             )
         return family
@@ -120,7 +121,7 @@ class TektronixScope:
         running = ":HEAD OFF;:VERB ON;*CLS;:ACQ:STATE?;STATE STOP"
         if self._link.query_numbers(running) == [1] and self._family is DPO:
             # Straight from free-running, FastFrame can take too few frames.
-            self._setup.basics(capture.trigger)
+            self._setup.basics(capture)
             self._setup.frames(1)
             self._run()
             self._link.write(":TRIG FORC")

@@ -3,13 +3,13 @@
 import math
 from typing import Any, Literal
 
+from ...models.errors import BadInput
 from ...models.signal.resampling import REACH_SAMPLES
 from ...models.signal.timebase import TimeBase
-from ..instrument import InstrumentError
 from ..links import readback
 from ..links.readback import About, Named, Values
 from ..links.visa import VisaLink, VisaSettings
-from .role import Capture, Trigger
+from .role import Capture
 from .tektronix_families import DPO, MDO, Family, FamilyName
 
 _DIVISIONS_EACH_WAY = 5
@@ -56,7 +56,8 @@ class Setup:
     def watched(self) -> Values:
         return {key: value for key, value in self._made.items() if key.endswith(_WATCHED)}
 
-    def basics(self, trigger: Trigger) -> None:
+    def basics(self, capture: Capture) -> None:
+        trigger = capture.trigger
         level = (
             self._family.aux_level if trigger.source == "AUX" else f"TRIG:A:LEV:{trigger.source}"
         )
@@ -72,7 +73,7 @@ class Setup:
                 "TRIG:A:EDGE:SLO": "RIS" if trigger.slope == "rising" else "FALL",
             }
         )
-        if trigger.source != "AUX":
+        if trigger.source != "AUX" and int(trigger.source[2:]) not in capture.range_v:
             # A channel's trigger level must lie on its screen.
             self.make({f"{trigger.source}:SCA": About(max(abs(trigger.level_v) / 2, 0.01))})
         self.make({level: About(trigger.level_v, 0.05 + 0.05 * abs(trigger.level_v))})
@@ -113,7 +114,7 @@ class Setup:
             if rate_hz >= time.sample_rate_hz and length / rate_hz >= span_s:
                 break
         else:
-            raise InstrumentError(
+            raise BadInput(
                 f"{self._link.address}: the scope cannot record {span_s:.3g} s at "
                 f"{time.sample_rate_hz:g} Hz; lower acquisition.samples or the sample rate"
             )

@@ -19,7 +19,7 @@ from ...models.specimens.noise import ShotNoise
 from .clock import Clock, InstantClock, RealClock
 from .faults import Fault, Faults
 
-BENCH_FAULTS = ("beam_blocked", "sync_unplugged", "interlock_tripped", "stage_stall")
+BENCH_FAULTS = ("beam_blocked", "sync_unplugged")
 
 SYNC_PULSE_V = 5.0
 

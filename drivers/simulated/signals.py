@@ -17,8 +17,9 @@ class NoisySpecimen:
 
     def volts(self, shots: list[Shot], scope_input: int, time: TimeBase) -> Floats:
         time = time.shifted(-self._launch_delay_s)
-        # A specimen draws the probe's seating anew for each trace, but it holds through a volley.
-        if shots[0].volley != self._volley:
+        # A specimen may vary from one trace to the next. That must not show within a volley, nor
+        # for as long as a stage holds the probe where it was put.
+        if shots[0].volley != self._volley and not shots[0].scene.positions_mm:
             self._traces, self._volley = {}, shots[0].volley
         traces = {it.scene: self._trace(it.scene, scope_input, time) for it in shots}
         clean = np.array([shot.strength * traces[shot.scene] for shot in shots], np.float32)

@@ -40,14 +40,14 @@ class AfgGenerator:
         self.identity = self._link.identity
         try:
             if not (model := _MODEL.match(self.identity.upper())):
-                raise InstrumentError(
+                raise BadInput(
                     f"{settings.address} is {self.identity!r}, not an AFG3000C or AFG31000; "
                     "check the address"
                 )
             self._is_31000 = model[3] is not None
             self._channels = range(1, int(model[2] or model[4]) + 1)
             self.off()
-        except InstrumentError:
+        except (BadInput, InstrumentError):
             self.close()
             raise
 
@@ -106,7 +106,6 @@ class AfgGenerator:
     def _prepare(self) -> None:
         """Undoes whatever was left that would change a burst, but keeps the voltage limits."""
         link, load_ohm = self._link, self._settings.load_ohm
-        link.write("*CLS")
         if len(self._channels) == 2:
             readback.apply(link, {"SOUR1:FREQ:CONC": False, "SOUR1:VOLT:CONC": False}, _ERRORS)
         for channel in self._channels:

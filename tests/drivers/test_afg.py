@@ -87,7 +87,7 @@ def test_a_burst_past_a_limit_is_refused_before_it_plays(connect):
 @pytest.mark.parametrize("quirks", [[], ["refuses_out_of_range"]])
 def test_an_amplitude_that_is_not_taken_is_noticed(connect, quirks):
     generator, _ = connect(quirks=quirks)
-    with pytest.raises(InstrumentError, match="AMPL is"):
+    with pytest.raises(BadInput if quirks else InstrumentError, match="AMPL is"):
         generator.load((PAIR[0].model_copy(update={"amplitude_v": 1e-3}),), 0)
 
 
@@ -109,7 +109,7 @@ def test_an_output_that_stays_on_is_reported(connect):
 
 def test_a_scope_at_the_address_is_refused(opened):
     address = opened(TcpPort(SimulatedTektronix(sine_bench()))).address
-    with pytest.raises(InstrumentError, match="not an AFG"):
+    with pytest.raises(BadInput, match="not an AFG"):
         AfgGenerator(AfgGenerator.Settings(driver="afg", address=address))
 
 

@@ -8,6 +8,7 @@ from toneburst.drivers.scopes.tektronix import TektronixScope
 from toneburst.drivers.simulated.ports import TcpPort
 from toneburst.drivers.simulated.tektronix import SimulatedTektronix
 from toneburst.drivers.simulated.vxi11 import Vxi11Port
+from toneburst.models.errors import BadInput
 
 HALF_A_STEP_V = 0.012  # of 8 bits at 0.5 V a division
 
@@ -105,13 +106,13 @@ def test_a_wrong_trigger_times_out_and_leaves_nothing_to_fetch(connect, trigger)
 
 
 def test_what_a_scope_cannot_do_is_refused(connect):
-    with pytest.raises(InstrumentError, match=r"TRIG:A:EDGE:SOU is CH1, not AUX.*Illegal"):
+    with pytest.raises(BadInput, match=r"TRIG:A:EDGE:SOU is CH1, not AUX.*Illegal"):
         connect("mso456", ["no_aux_input"])[0].configure(capture())
-    with pytest.raises(InstrumentError, match="has no FastFrame"):
+    with pytest.raises(BadInput, match="has no FastFrame"):
         connect("mdo3000", averaging="fastframe")
-    with pytest.raises(InstrumentError, match="cannot record"):
+    with pytest.raises(BadInput, match="cannot record"):
         connect()[0].configure(capture(rate_hz=1e11))
-    with pytest.raises(InstrumentError, match=r"refused.*Undefined header"):
+    with pytest.raises(BadInput, match=r"refused.*Undefined header"):
         connect("mdo3000", family="dpo5000")[0].configure(capture())
 
 

@@ -36,4 +36,5 @@ def take(scope, wanted, timeout_s=5):
 
 def error_v(frames, scope_input):
     time_s = frames.time.times_s() + frames.each_late_s[:, None]
-    return np.abs(frames.volts - scope_input * np.sin(2e6 * time_s)).max()
+    # A simulated shot that is sampled late has nothing to interpolate from at its very ends.
+    return np.abs(frames.volts - scope_input * np.sin(2e6 * time_s))[:, 3:-3].max()
