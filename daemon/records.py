@@ -51,6 +51,8 @@ class Target(Schema):
     window_s: Interval | None = None
     """The part of the record that matters. Ranging and shot checks ignore the rest."""
     band_hz: Band | None = None
+    moving: bool = False
+    """Whether its ends are placed anew for each scan, so that coupling and position vary."""
     recorded_fault: str | None = None
     """In a replay, what was wrong with the waveform when it was first taken."""
     recorded_temperature_c: float | None = None

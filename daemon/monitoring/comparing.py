@@ -128,7 +128,9 @@ class _Learnt:
         target = baselines[-1].target
         records = [(it.volts, it.time) for it in baselines]
         clarity = median(it.quality.signal_to_noise for it in baselines) or math.inf
-        self._reference = Reference(records, target.band_hz, target.window_s, 1 / clarity)
+        self._reference = Reference(
+            records, target.band_hz, target.window_s, 1 / clarity, target.moving
+        )
         self.stretches = dict(zip(by_scan, self._reference.stretches, strict=True))
         self._ends_mm = {(it.target.tx_mm, it.target.rx_mm) for it in baselines}
         self._temperatures_c = np.array([it.temperature_c for it in baselines], float)
@@ -150,6 +152,9 @@ class _Learnt:
         change = replace(change, excess=change.excess * sensitivity)
         if change.overlap < _LEAST_OVERLAP:
             return Outcome(doubt="the record covers other times than the baseline's")
+        if waveform.target.moving:
+            # Its strength means nothing, and its health is told by other means than a baseline.
+            return Outcome(change)
         gains = self._reference.gains
         beyond = math.log(change.gain / np.clip(change.gain, gains.min(), gains.max()))
         if beyond < -_FAILED_GAIN - _GAIN_PER_STRETCH * change.reach / 5:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..acquisition.measuring import NO_SIGNAL
 from ..records import (
@@ -58,13 +58,30 @@ def with_monitoring(
         if waveform.quality.fault == NO_SIGNAL or (judging and outcome.sensor_failed)
     }
     concerns = (
+        *conclusion.concerns,
         *_damage(own, "; ".join(findings.reasons), bool(evidence.confirmed), scans),
         *_equipment(failed, by_path.keys(), evidence.glitched, scans),
     )
     verdicts = tuple(_verdict(it, by_path[it.path], judging) for it in conclusion.verdicts)
     return conclusion.model_copy(
-        update={"findings": findings, "verdicts": verdicts, "concerns": concerns}
+        update={
+            "findings": findings,
+            "verdicts": verdicts,
+            "concerns": tuple({it.key: it for it in concerns}.values()),
+        }
     )
+
+
+def without_failed_ends(
+    outcomes: Sequence[Outcome], waveforms: Sequence[Waveform], concerns: Sequence[Concern]
+) -> list[Outcome]:
+    """A kind may know that a transducer has failed. What its paths show is then not damage."""
+    failed = {it.key: it.message for it in concerns}
+    kept = []
+    for outcome, waveform in zip(outcomes, waveforms, strict=True):
+        ends = failed.keys() & {f"sensor:{end}" for end in waveform.target.path.split("-")}
+        kept.append(replace(outcome, doubt=failed[min(ends)]) if ends else outcome)
+    return kept
 
 
 def _measures(outcomes: Sequence[Outcome], judging: bool) -> dict[str, float]:

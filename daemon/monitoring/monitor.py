@@ -10,7 +10,7 @@ from ..records import Comparison, Conclusion, Scan, Waveform
 from ..store.reader import StoreReader
 from .baselines import baseline_at, current_baseline, first_scans
 from .comparing import BaselineModel, Key, Outcome, key_of, waveforms_of
-from .judging import Evidence, with_monitoring
+from .judging import Evidence, with_monitoring, without_failed_ends
 from .settings import MonitoringSettings
 from .trends import last_judged
 
@@ -40,11 +40,13 @@ class Monitor:
         watch = self._watches.pop(key, None) or _Watch(store, members, settings)
         self._watches = dict([*self._watches.items(), (key, watch)][-_MODELS_KEPT:])
         outcomes = watch.model.compare(store, scan_id, waveforms)
+        comparison = _comparison(waveforms, outcomes, watch.model, taken_as_healthy=not baseline)
+        conclusion = analysis.conclude(waveforms, comparison)
         if baseline:
+            outcomes = without_failed_ends(outcomes, waveforms, conclusion.concerns)
             evidence = watch.weigh(store, scan, waveforms, outcomes)
         else:
             evidence = Evidence(outcomes, taken_as_healthy=True)
-        conclusion = analysis.conclude(waveforms, _comparison(waveforms, evidence, watch.model))
         return with_monitoring(conclusion, waveforms, evidence, settings)
 
 
@@ -139,10 +141,13 @@ def _forming(store: StoreReader, scan: Scan, settings: MonitoringSettings) -> tu
 
 
 def _comparison(
-    waveforms: Sequence[Waveform], evidence: Evidence, model: BaselineModel
+    waveforms: Sequence[Waveform],
+    outcomes: Sequence[Outcome],
+    model: BaselineModel,
+    taken_as_healthy: bool,
 ) -> Comparison:
-    changes = [None if it.sensor_failed else it.change for it in evidence.outcomes]
-    if evidence.taken_as_healthy:
+    changes = [None if it.sensor_failed else it.change for it in outcomes]
+    if taken_as_healthy:
         expected = [it.expected + it.residual if it else None for it in changes]
         residuals = [np.zeros_like(it.residual) if it else None for it in changes]
         return Comparison(
@@ -151,7 +156,7 @@ def _comparison(
     return Comparison(
         expected=[it.expected if it else None for it in changes],
         residuals=[it.residual if it else None for it in changes],
-        changed=[outcome.changed for outcome in evidence.outcomes],
+        changed=[outcome.changed for outcome in outcomes],
         baseline_measures=model.measures,
-        nearest=model.nearest(waveforms, evidence.outcomes),
+        nearest=model.nearest(waveforms, outcomes),
     )

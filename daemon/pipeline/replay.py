@@ -9,6 +9,8 @@ from ..records import Step
 from ..station.schema import Acquisition, Station
 from .messages import Cue
 
+_NOTHING_RECORDED = {"recorded_temperature_c": None, "recorded_fault": None}
+
 
 class Replay:
     def __init__(self, recording: Recording, station: Station | None) -> None:
@@ -27,7 +29,8 @@ class Replay:
         distinct: dict[object, RecordedTrace] = {}
         for scan in self._recording.scans:
             for trace in scan.traces:
-                distinct.setdefault((trace.target, trace.time), trace)
+                target = trace.target.model_copy(update=_NOTHING_RECORDED)
+                distinct.setdefault((target, trace.time), trace)
         return {trace.place: self._step(trace, 0) for trace in distinct.values()}
 
     def _step(self, trace: RecordedTrace, relay: int, temperature_c: float | None = None) -> Step:

@@ -26,6 +26,9 @@ _UNKNOWN_ECHO_SCATTER = 0.03
 _SCATTER_PER_STRETCH = 3.0
 # Half of a drift that is carried beyond the baselines may be wrong, within these bounds.
 _STEEPEST_DRIFT, _MOST_DRIFT = 100.0, 0.08
+# A probe that is off by a fifth of a wavelength shifts modes against each other: by this many
+# radians, and where they overlap and cancel, by this share of the largest echo.
+_PLACING = (1.3, 0.1)
 # A change stands this many times above the scatter, and above a usual baseline's worst misfit.
 _LEAST_LIMIT, _MARGIN = 5.0, 3.0
 
@@ -61,12 +64,15 @@ class Reference:
         band_hz: Band | None,
         window_s: Interval | None,
         noise_share: float = 0.0,
+        moving: bool = False,
     ) -> None:
         """`records` are in order of time. Only `window_s` of them is compared.
 
-        `noise_share` is the noise in the band over the largest echo, if it is known.
+        `noise_share` is the noise in the band over the largest echo, if it is known. `moving` says
+        that the probe is placed anew for each record.
         """
         self._window_s = window_s
+        self._placing_rad, self._placing_share = _PLACING if moving else (0.0, 0.0)
         cropped = [self._cropped(*record) for record in records]
         self._band_hz = band_hz = band_hz or _common_band_hz(cropped)
         baselines = [Baseband.of(volts, time, band_hz) for volts, time in cropped]
@@ -86,7 +92,10 @@ class Reference:
         for fold in np.array_split(np.arange(len(fits)), min(_FOLDS, len(fits))):
             if others := [fit for n, fit in enumerate(fits) if n not in fold]:
                 template = template_of(first, others)
-                held_out += [template.fit(baselines[n], fits[n].warp) for n in fold]
+                slip_rad = np.full(len(template.power), self._placing_rad)
+                for n in fold:
+                    fit = template.fit(baselines[n], fits[n].warp)
+                    held_out.append(template.slipped(baselines[n], fit, slip_rad))
         self._scatter = self._scatter_of(held_out)
         peaks = [self._loudness(self._scaled(fit)).max() for fit in held_out]
         self.usual_index = math.sqrt(self._scatter.sum() / self._energy)
@@ -146,7 +155,7 @@ class Reference:
     def _scatter_of(self, held_out: Sequence[Fit]) -> Floats:
         """The power of a healthy residual at each time."""
         template = self._template
-        floor = FAINTEST_SHARE**2 * template.power.max()
+        floor = (FAINTEST_SHARE + self._placing_share) ** 2 * template.power.max()
         # What few baselines cannot show is assumed.
         share = ECHO_PRECISION + _UNKNOWN_ECHO_SCATTER / max(len(held_out), 1)
         assumed = floor + share**2 * template.power
@@ -169,7 +178,7 @@ class Reference:
         stretch = max(2 * reach, STEEPEST_STRETCH_PER_C * degrees_away)
         unknown = 2 * np.pi * template.healthy.carrier_hz * np.abs(template.times_s) * stretch
         # The baselines' own variations follow a drift to first order.
-        return np.asarray(np.minimum(unknown, (self._drift_rate * reach) ** 2))
+        return np.asarray(np.minimum(unknown, (self._drift_rate * reach) ** 2) + self._placing_rad)
 
     def _scaled(self, fit: Fit) -> Complexes:
         return np.asarray(self._matched(fit.residual) / np.sqrt(self._allowed(fit.reach)))
