@@ -48,7 +48,7 @@ def last_judged(store: StoreReader, scan: Scan, path: str, count: int) -> list[t
 
 def record_indices(store: Store, scan: Scan, verdicts: Sequence[Verdict]) -> None:
     indexed = {it.path: it.measures for it in verdicts if "index" in it.measures}
-    query = "SELECT avg(header ->> 'temperature_c') FROM waveforms WHERE scan = ?"
+    query = "SELECT avg(json_extract(header, '$.temperature_c')) FROM waveforms WHERE scan = ?"
     temperature_c = scan.provenance.temperature_c
     if indexed and temperature_c is None:
         temperature_c = store.rows(query, scan.id)[0][0]

@@ -75,3 +75,22 @@ def test_another_time_base_and_pickup_outside_the_window_are_no_change():
     change = reference.compare(echoes(rng, added={-10e-6: 300}, time=time), time)
     assert change.excess < 1
     assert change.overlap > 0.9
+
+
+@given(
+    samples=st.integers(16, 300),
+    t0_s=st.sampled_from([-1e-2, -1e-4, 0, 1e-2]),
+    shape=st.sampled_from(["noise", "sine", "spike", "step"]),
+    baselines=st.integers(1, 3),
+    band_hz=st.sampled_from([None, BAND_HZ]),
+)
+def test_any_record_gets_figures_that_can_be_stored(samples, t0_s, shape, baselines, band_hz):
+    time, n = TimeBase(sample_rate_hz=500e3, samples=samples, t0_s=t0_s), np.arange(samples)
+    noise = np.random.default_rng(samples).normal(size=(2, samples))
+    volts = {"noise": noise[0], "sine": np.sin(0.6 * n), "spike": n == 9, "step": n > 9}[
+        shape
+    ] * 1.0
+    reference = Reference([(volts, time)] * baselines, band_hz, None)
+    for other in (volts, noise[1], 0 * volts):
+        change = reference.compare(other, time)
+        assert all(np.isfinite(it).all() for it in vars(change).values())
