@@ -91,18 +91,23 @@ class Instruments(Schema):
 
 class Acquisition(Schema):
     sample_rate_hz: PositiveFloat
+    """Of the stored waveforms. A scope that lacks this rate is resampled to it."""
     samples: int = Field(ge=16, le=50_000_000)
+    """The length of each waveform."""
     start_s: float = 0.0
     """When the record starts, counted from the launch of the wave."""
     shots: int = Field(8, ge=1, le=10_000)
     """How many shots are averaged for each path."""
     scope_input: Literal[1, 2, 3, 4] = 1
+    """The scope channel that the receiver is connected to."""
     range_v: PositiveFloat = 2.0
     """The largest voltage of either sign that the scope must hold, at the first path."""
     auto_range: bool = True
+    """Whether the vertical scale follows the signal."""
     retakes: int = Field(2, ge=0, le=20)
     """How often a path is measured again when over half of its shots are rejected."""
     trigger: Trigger = Trigger()
+    """How the source's sync pulse reaches the scope."""
 
     @property
     def time(self) -> TimeBase:
@@ -125,16 +130,23 @@ class Station(Schema):
     name: str = Field(min_length=1)
     """Scans with the same name and source form one series."""
     kind: str
+    """Which sort of structure and scan; `toneburst init` has a template for each."""
     instruments: Instruments | None = None
     """Needed to scan, but not to replay or train."""
     acquisition: Acquisition
+    """What is recorded for each path."""
     analysis: AnalysisSettings = AnalysisSettings()
+    """How the waveforms are judged."""
     safety: SafetySettings = SafetySettings()
     """Limits on the source, and whether a laser may start unattended."""
     monitoring: MonitoringSettings = MonitoringSettings()
+    """How scans are compared with a baseline."""
     campaigns: tuple[Campaign, ...] = ()
+    """When the service scans."""
     service: ServiceSettings = ServiceSettings()
+    """Used only by `serve`."""
     simulation: BenchSettings = BenchSettings()
+    """The simulated bench. Analysis never sees it."""
 
     @model_validator(mode="after")
     def _band_is_sampled(self) -> Self:

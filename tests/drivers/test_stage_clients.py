@@ -68,11 +68,11 @@ def test_zaber_motion_drives_the_zaber(bench_for, opened, quirks):
 
 
 def test_zaber_serial_reads_the_checksums(bench_for, opened):
-    zaber = pytest.importorskip("zaber.serial")
+    from zaber.serial import AsciiDevice, AsciiSerial
 
     simulated = bench_for(plate_on("zaber", simulation__quirks=["zaber_checksums"]))
-    port = opened(zaber.AsciiSerial(simulated.instruments.stages["laser"].address, timeout=10))
-    device = zaber.AsciiDevice(port, 1)
+    port = opened(AsciiSerial(simulated.instruments.stages["laser"].address, timeout=10))
+    device = AsciiDevice(port, 1)
     device.home()
     reply = device.axis(2).move_abs(1000)
     assert (reply.reply_flag, reply.device_status, bool(reply.checksum)) == ("OK", "BUSY", True)

@@ -5,14 +5,16 @@ import threading
 import pytest
 from rigs import plate_on, plate_values
 
-from helpers import run, run_json, station_of, write_station
+from helpers import run, run_json, station_of, station_values, write_station
 from toneburst.daemon import kinds
 from toneburst.daemon.acquisition.limits import SafetySettings
 from toneburst.daemon.acquisition.rig import Rig
 from toneburst.daemon.acquisition.safety import needs_arming
 from toneburst.daemon.acquisition.session import Session
+from toneburst.daemon.acquisition.supervisor import Unsupervised
+from toneburst.daemon.acquisition.worker import AcquisitionWorker
 from toneburst.daemon.host import InUse, instrument_holder, instrument_lock
-from toneburst.daemon.pipeline.messages import Halted, Measure
+from toneburst.daemon.pipeline.messages import Connect, Halted, Measure, RigSetup
 from toneburst.daemon.station.salvage import salvage_source
 from toneburst.drivers.links.addresses import canonical_address
 from toneburst.models.errors import BadInput
@@ -184,3 +186,16 @@ def test_amplitude_and_duty_limits():
         check(2.1, 1)
     with pytest.raises(ValueError, match="duty of 2%"):
         check(1, 0.005)
+
+
+@pytest.mark.parametrize("limit", ["max_amplitude_v", "max_duty_percent"])
+def test_a_generator_over_a_limit_is_refused_before_it_plays(bench_for, opened, limit):
+    station = station_of(station_values("pipe", **{f"safety__{limit}": 1e-3}))
+    simulated, worker = bench_for(station), opened(AcquisitionWorker(Unsupervised()))
+    setup = RigSetup(
+        instruments=simulated.instruments, acquisition=station.acquisition, safety=station.safety
+    ).model_dump_json()
+    step = kinds.plan_for(station).next_steps(0, ())[0]
+    for job in (Connect(setup=setup, steps={"first": step}), Measure(setup=setup, steps={0: step})):
+        with pytest.raises(BadInput, match=limit):
+            list(worker.work(job))
