@@ -69,9 +69,14 @@ def checked_device(name: str) -> torch.device:
 
 def probabilities(network: nn.Module, inputs: Floats) -> Floats:
     """As (input, class)."""
+    return torch.from_numpy(class_scores(network, inputs)).softmax(dim=1).numpy()
+
+
+def class_scores(network: nn.Module, inputs: Floats) -> Floats:
+    """The logarithms of `probabilities`, but for a constant."""
     with torch.inference_mode():
-        scores = [network(batch) for batch in torch.split(torch.from_numpy(inputs), 256)]
-        return torch.cat(scores).softmax(dim=1).numpy()
+        scores = [network(batch) for batch in torch.split(torch.from_numpy(inputs), 64)]
+        return torch.cat(scores).numpy()
 
 
 def weights_of(network: nn.Module) -> dict[str, Floats]:

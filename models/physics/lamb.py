@@ -45,6 +45,11 @@ class LambMode:
             squared = squared + curve(first, 1) * np.minimum(w**2 - first**2, 0) / (2 * first)
         return np.asarray(squared / (self.thickness_mm / 2) ** 2)
 
+    def thinned_wavenumber_squared(self, frequency_hz: ArrayLike, loss_mm: ArrayLike) -> Floats:
+        """The same where the wall is thinner by `loss_mm`. The arguments broadcast."""
+        left = 1 - np.divide(loss_mm, self.thickness_mm)
+        return np.asarray(self.wavenumber_squared(left * frequency_hz) / left**2)
+
     def wavenumber(self, frequency_hz: ArrayLike) -> Floats:
         """In rad/mm; zero below cut-off."""
         return np.sqrt(np.maximum(self.wavenumber_squared(frequency_hz), 0))

@@ -5,8 +5,10 @@ second kind.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from ..schema import Complexes, Floats, Point
@@ -17,6 +19,43 @@ def outgoing_wave(phase_rad: Floats) -> Complexes:
     return np.asarray(special.j0(phase_rad) - 1j * special.y0(phase_rad))
 
 
+def orders_needed(size: ArrayLike) -> Floats:
+    """The cylindrical harmonics that a patch of `size` = k R scatters."""
+    return np.asarray(size + 4 * np.cbrt(size) + 5)
+
+
+def round_response(
+    outside: Floats,
+    core_mm: ArrayLike,
+    core_squared: Floats,
+    rings: Sequence[tuple[ArrayLike, Floats]] = (),
+) -> Complexes:
+    """How strongly each harmonic is scattered, as (order, ...); n stands for both n and -n.
+
+    `outside` is the plate's wavenumber. The patch is a core and then rings, each with its width
+    and its squared wavenumber, which may be negative. The arguments broadcast.
+    """
+    radius_mm = np.asarray(core_mm, float)
+    size = outside * sum((np.asarray(width) for width, _ in rings), radius_mm)
+    count = int(orders_needed(size).max()) + 1
+    orders = np.arange(count).reshape(-1, *[1] * size.ndim)
+    inner = _bessel_ratios(core_squared, radius_mm, count)
+    for width_mm, squared in rings:
+        # sqrt(r) times the field obeys u'' = -q u; its logarithmic slope is carried across.
+        slope = (orders + 0.5) / radius_mm - inner
+        q = squared - (orders**2 - 0.25) / (radius_mm + np.divide(width_mm, 2)) ** 2
+        root = np.sqrt(np.abs(q)) + 1e-12
+        step = np.where(q > 0, np.tan(root * width_mm), np.tanh(root * width_mm)) / root
+        radius_mm = radius_mm + width_mm
+        inner = (orders + 0.5) / radius_mm - (slope - q * step) / (1 + slope * step)
+    outer = _bessel_ratios(outside**2, radius_mm, count)
+    with np.errstate(all="ignore"):  # orders that overflow are not needed
+        hankel = hankels(size, count + 1)
+        bessel = 2 / (np.pi * radius_mm) / (outside * hankel[1:] - outer * hankel[:-1]).imag
+        response = bessel * (outer - inner) / (inner * hankel[:-1] - outside * hankel[1:])
+    return np.where(orders <= orders_needed(size), response * np.where(orders, 2, 1), 0)
+
+
 class Disc:
     """`outside` is the plate's wavenumber per frequency; `inside_squared` may be negative."""
 
@@ -25,20 +64,9 @@ class Disc:
     ) -> None:
         self._centre_mm = centre_mm
         self._outside = outside
-        size = outside * radius_mm
-        self._orders = np.arange(int(size.max() + 4 * size.max() ** (1 / 3)) + 6)
-        self._needed = self._orders[:, None] <= size + 4 * size ** (1 / 3) + 5
+        self._response = round_response(outside, radius_mm, inside_squared)
+        self._orders = np.arange(len(self._response))
         self._waves_at: dict[Point, Complexes] = {}
-
-        count = len(self._orders)
-        inner = _bessel_ratios(inside_squared, radius_mm, count)
-        outer = _bessel_ratios(outside**2, radius_mm, count)
-        with np.errstate(all="ignore"):  # orders that overflow are not needed
-            hankel = _hankels(size, count + 1)
-            bessel = 2 / (np.pi * radius_mm) / (outside * hankel[1:] - outer * hankel[:-1]).imag
-            response = bessel * (outer - inner) / (inner * hankel[:-1] - outside * hankel[1:])
-        self._response = np.where(self._needed, response, 0)
-        self._response[1:] *= 2
 
     def transmission(self, source_mm: Point, receiver_mm: Point) -> Complexes:
         """The field with the disc over the field without it. Both points lie outside the disc."""
@@ -55,25 +83,28 @@ class Disc:
         if point_mm not in self._waves_at:
             phase_rad = self._outside * math.dist(point_mm, self._centre_mm)
             with np.errstate(all="ignore"):
-                waves = _hankels(phase_rad, len(self._orders))
-            self._waves_at[point_mm] = np.where(self._needed, waves, 0)
+                waves = hankels(phase_rad, len(self._orders))
+            self._waves_at[point_mm] = np.where(self._response != 0, waves, 0)
         return self._waves_at[point_mm]
 
 
-def _hankels(x: Floats, count: int) -> Complexes:
+def hankels(x: Floats, count: int) -> Complexes:
     """H_0 to H_(count-1), by the upward recurrence, which is stable for them."""
-    values = np.empty((count, len(x)), complex)
+    values = np.empty((count, *x.shape), complex)
     values[0] = outgoing_wave(x)
     values[1] = special.j1(x) - 1j * special.y1(x)
+    twice_inverse = 2 / x
     for order in range(1, count - 1):
-        values[order + 1] = 2 * order / x * values[order] - values[order - 1]
+        values[order + 1] = order * twice_inverse * values[order] - values[order - 1]
     return values
 
 
-def _bessel_ratios(wavenumber_squared: Floats, radius_mm: float, count: int) -> Floats:
+def _bessel_ratios(wavenumber_squared: Floats, radius_mm: Floats, count: int) -> Floats:
     """k J_(n+1)(kR) / J_n(kR), by the downward recurrence. Real even where k is imaginary."""
-    start = count + int(np.sqrt(np.abs(wavenumber_squared).max()) * radius_mm) + 16
-    ratios = np.zeros((start + 1, len(wavenumber_squared)))
+    size = np.sqrt(np.abs(wavenumber_squared)) * radius_mm
+    start = max(count, int(size.max())) + 16
+    ratios = np.zeros((start + 1, *size.shape))
+    twice_inverse = 2 / radius_mm
     for order in range(start, 0, -1):
-        ratios[order - 1] = wavenumber_squared / (2 * order / radius_mm - ratios[order])
+        ratios[order - 1] = wavenumber_squared / (order * twice_inverse - ratios[order])
     return ratios[:count]

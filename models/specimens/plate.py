@@ -9,7 +9,8 @@ from ..physics.materials import Material
 from ..physics.scattering import Disc, outgoing_wave
 from ..schema import Band, Complexes, Floats, Point
 from ..signal.timebase import TimeBase
-from .plate_truth import PlateTruth
+from .plate_patch import Patch
+from .plate_truth import PlateTruth, Thinning
 
 # Sized so that a 320 mm path peaks near 0.7 V, with A1 some 25 dB lower.
 _EXCITABILITY_V = {"S0": 18.0, "A0": 40.0, "A1": 19.0}
@@ -71,8 +72,8 @@ class PlateSpecimen:
             # The second term drops what would wrap around the FFT: A1 crawls near its cut-off.
             surviving = np.exp(-travel_s / self._damping_s - (travel_s / (0.75 * period_s)) ** 8)
             direct, *echoes = surviving * outgoing_wave(lengths_mm * wave.wavenumber)
-            for disc in wave.discs:
-                direct = direct * disc.transmission(laser_mm, probe_mm)
+            for scatterer in wave.scatterers:
+                direct = direct * scatterer.transmission(laser_mm, probe_mm)
             late = np.exp(-2j * np.pi * self._frequency_hz[bins] * delay_s)
             spectrum[bins] += wave.gain * late * (direct + truth.edge_reflection * sum(echoes))
         volts = coupling * np.fft.irfft(spectrum, self._length)[: self._time.samples]
@@ -92,14 +93,11 @@ class _Wave:
         self.gain = gain
         self.wavenumber = mode.wavenumber(frequency_hz)
         self.slowness_s_per_mm = 1e-3 / mode.group_velocity_m_per_s(frequency_hz)
-        self.discs = []
-        for damage in truth.damages:
-            thinned = LambMode(mode.name, mode.material, mode.thickness_mm - damage.depth_mm)
-            self.discs.append(
-                Disc(
-                    (damage.x_mm, damage.y_mm),
-                    damage.diameter_mm / 2,
-                    self.wavenumber,
-                    thinned.wavenumber_squared(frequency_hz),
-                )
-            )
+        self.scatterers = [self._scatterer(it, mode, frequency_hz) for it in truth.damages]
+
+    def _scatterer(self, damage: Thinning, mode: LambMode, frequency_hz: Floats) -> Disc | Patch:
+        if not damage.is_disc:
+            return Patch(damage, mode, frequency_hz)
+        inside_squared = mode.thinned_wavenumber_squared(frequency_hz, damage.depth_mm)
+        centre_mm = (damage.x_mm, damage.y_mm)
+        return Disc(centre_mm, damage.diameter_mm / 2, self.wavenumber, inside_squared)

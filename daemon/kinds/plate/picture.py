@@ -1,21 +1,26 @@
-"""A plate's paths by verdict, beside its damage image."""
+"""A plate's paths by verdict, its loss of wall, and where the scan is blind."""
+
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from ...records import UNKNOWN
+from ....models.diagnosis.plate.image import COVERED
+from ...records import UNKNOWN, Map
 from ...store.reader import StoreReader
 from .station import PlateStation
 
 # From Okabe and Ito's palette, which suits colour-blind readers.
-_LINES = {"pristine": ("#56b4e9", 0.3), UNKNOWN: ("#777777", 0.5), "damaged": ("#d55e00", 0.7)}
+_LINES = {"pristine": ("#56b4e9", 0.3), UNKNOWN: ("#555555", 0.5), "damaged": ("#d55e00", 0.5)}
+_BLIND = "#cccccc"
 
 
 def draw(figure: Figure, station: PlateStation, store: StoreReader, scan_id: int) -> None:
-    scan = store.scan(scan_id)
-    paths, image = figure.subplots(1, 2, sharex=True, sharey=True)
+    scan, maps = store.scan(scan_id), store.maps(scan_id)
+    paths, loss, coverage = figure.subplots(1, 3, sharex=True, sharey=True)
     ends_mm = {it.path: np.array([it.tx_mm, it.rx_mm]) for it in store.targets(scan_id)}
     verdicts = store.worst_verdicts(scan_id)
     for label, (colour, width) in _LINES.items():
@@ -23,26 +28,49 @@ def draw(figure: Figure, station: PlateStation, store: StoreReader, scan_id: int
             legend = f"{label} ({len(lines)})"
             paths.add_collection(LineCollection(lines, colors=colour, lw=width, label=legend))
 
-    damage = store.maps(scan_id)["damaged_paths"]
-    shown = image.imshow(
-        damage.values,
-        origin="lower",
-        extent=(*damage.x_mm, *damage.y_mm),
-        cmap="cividis",
-        vmin=0,
-        vmax=max(float(damage.values.max()), 5),
-    )
-    figure.colorbar(shown, label="damaged paths through the point", shrink=0.8)
-    for found in scan.findings.indications if scan.findings else ():
-        image.plot(found.x_mm, found.y_mm, "+", color="#d55e00", ms=12, mew=2, label="indication")
-    for truth in station.simulation.plate.damages if scan.provenance.source == "simulated" else ():
-        outline = Circle((truth.x_mm, truth.y_mm), truth.diameter_mm / 2, label="simulated damage")
-        outline.set(fill=False, color="#cc79a7", lw=1.5, ls="--")
-        image.add_patch(outline)
+    seen = maps["coverage_paths"]
+    blind = seen.values < COVERED
+    if wall := maps.get("wall_loss_mm"):
+        deepest_mm = max(float(wall.values.max()), 0.02 * station.plate.thickness_mm)
+        shown = _show(loss, wall, wall.values, cmap="Oranges", vmin=0, vmax=deepest_mm)
+        figure.colorbar(shown, label="mm", location="bottom", shrink=0.8)
+    _show(loss, seen, np.where(blind[..., None], (0.8, 0.8, 0.8, 1), 0.0))
+    shown = _show(coverage, seen, np.ma.array(seen.values, mask=blind), cmap="cividis", vmin=0)
+    figure.colorbar(shown, label="judged paths nearby", location="bottom", shrink=0.8)
 
-    paths.set(title="Paths", xlabel="x (mm)", ylabel="y (mm)", aspect="equal")
-    image.set(title="Damage image", xlabel="x (mm)")
-    for axes in (paths, image):
+    for found in scan.findings.indications if scan.findings else ():
+        x_mm, y_mm, across_mm = found.x_mm or 0, found.y_mm or 0, found.diameter_mm or 0
+        loss.add_patch(Circle((x_mm, y_mm), across_mm / 2, fill=False, lw=0.8, label="indication"))
+        size = f"{across_mm:.0f} mm, {'≥ ' * bool(found.note)}{found.depth_mm:.2g} mm deep"
+        loss.annotate(size, (x_mm, y_mm + 0.7 * across_mm), ha="center", va="bottom", size=8)
+    for truth in station.simulation.plate.damages if scan.provenance.source == "simulated" else ():
+        x_mm, y_mm = np.add.outer(
+            [truth.x_mm, truth.y_mm], np.linspace(-1.1, 1.1, 80) * truth.reach_mm
+        )
+        depths_mm = truth.loss_mm(x_mm, y_mm[:, None])
+        loss.contour(
+            x_mm,
+            y_mm,
+            depths_mm,
+            [truth.depth_mm / 2],
+            colors="#0072b2",
+            linestyles="--",
+            linewidths=1,
+        )
+        loss.plot([], [], "--", color="#0072b2", lw=1, label="simulated damage")
+
+    paths.set(title="Paths", ylabel="y (mm)", xlim=seen.x_mm, ylim=seen.y_mm)
+    loss.set(title="Loss of wall" if wall else "Loss of wall: not measured", facecolor="#fff5eb")
+    coverage.set(title="Coverage (grey is blind)", facecolor=_BLIND)
+    for axes in (paths, loss, coverage):
+        axes.set(xlabel="x (mm)", aspect="equal")
         handles, labels = axes.get_legend_handles_labels()
         if unique := dict(zip(labels, handles, strict=True)):
-            axes.legend(unique.values(), unique.keys(), loc="lower left")
+            axes.legend(unique.values(), unique.keys(), loc="lower center", ncols=2, fontsize=8)
+
+
+def _show(axes: Axes, over: Map, values: np.ndarray, **style: Any) -> Any:
+    rows, columns = over.values.shape
+    half_mm = np.r_[np.diff(over.x_mm) / (columns - 1), np.diff(over.y_mm) / (rows - 1)] / 2
+    left, right, bottom, top = np.r_[over.x_mm, over.y_mm] + np.outer(half_mm, [-1, 1]).ravel()
+    return axes.imshow(values, origin="lower", extent=(left, right, bottom, top), **style)

@@ -1,114 +1,181 @@
-"""Trains a plate's model on simulated plates like the station's, so that it needs no labels."""
+"""Trains a plate's model. The default one learns from simulated plates, so it needs no labels."""
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ....models.diagnosis.plate.inputs import INPUT_SAMPLES, PlateInputs
-from ....models.networks.classifier import fit, probabilities, weights_of
+from ....models.diagnosis.plate.calibration import FEWEST_PATHS, calibrate
+from ....models.diagnosis.plate.views import network_inputs
+from ....models.errors import BadInput
+from ....models.networks.classifier import Track, checked_device, fit, probabilities, weights_of
+from ....models.networks.confidence import calibration_error, temper
 from ....models.networks.files import Model, ModelCard
-from ....models.networks.mlista import Architecture, Layer, MlIsta
+from ....models.networks.mlista import MlIsta
 from ....models.schema import Floats
-from ....models.specimens.plate import PlateSpecimen
-from ....models.specimens.plate_truth import PlateTruth, Thinning
+from ...recordings.examples import LabelledScan
+from ...records import Target
 from .. import TrainingRequest
-from .model import LABELS, inputs_for
+from .architectures import Options, design_named, options_from
+from .model import LABELS, PathReader, Preprocessing, is_good, model_for
+from .random_plates import log_uniform, random_plate, simulated_traces
 from .station import PlateStation
 
-_PLATES = 160
-_PATHS_PER_PLATE = 160
+Examples = tuple[Floats, NDArray[np.integer]]
+
+_PATHS_PER_PLATE = 110
 _HELD_OUT = 0.1
-_EPOCHS = 12
+_PLATES_TO_REMEMBER = 60
+_MOST_REPEATS = 10
+# Epochs, batch size and learning rate.
+_ON_SIMULATION, _FINE_TUNING, _ON_RECORDINGS = (14, 128, 6e-3), (5, 64, 5e-4), (30, 16, 3e-3)
+_PAPER = (30, 3, 1e-5)
 
 
 def train(station: PlateStation, request: TrainingRequest) -> Model:
-    seed, track = request.seed, request.track
-    inputs = inputs_for(station)
-    rng = np.random.default_rng(seed)
-    plates = [_examples(station, inputs, rng) for _ in track(range(_PLATES), "Simulating plates")]
-    held_out = round(_HELD_OUT * _PLATES)
-    test_pulses, test_classes = map(np.concatenate, zip(*plates[:held_out], strict=True))
-    pulses, classes = map(np.concatenate, zip(*plates[held_out:], strict=True))
+    design, options = design_named(request.architecture), options_from(request.options)
+    checked_device(request.device)
+    preprocessing = Preprocessing.of(station, design.view)
+    reader = _reader(station, preprocessing)
+    recorded = recorded_examples(reader, request.examples) if request.examples else None
+    torch.manual_seed(request.seed)
+    network = MlIsta(design.architecture(reader.inputs, options))
+    if options.start:
+        network = _started(station, options, network, recorded)
 
-    torch.manual_seed(seed)
-    low, high = inputs.frequency_hz[[0, -1]] / inputs.input_rate_hz
-    architecture = Architecture(
-        samples=INPUT_SAMPLES,
-        classes=len(LABELS),
-        layers=(
-            Layer(kernels=16, size=28, stride=2),
-            Layer(kernels=16, size=8, stride=2),
-            Layer(kernels=16, size=4),
-        ),
-        toneburst_band=(low, high),
-    )
-    network = MlIsta(architecture)
-    fit(network, pulses, classes, _EPOCHS, track)
-
-    right = probabilities(network, test_pulses).argmax(axis=1) == test_classes
+    if recorded and design.view != "compensated":
+        fit_to(network, recorded, options, request)
+        trained_on = f"{len(recorded[1])} recorded paths; scores are on those same paths"
+        scored = recorded
+    else:
+        scored, trained_on = _on_simulation(station, reader, network, recorded, options, request)
+    chances = probabilities(network, scored[0])
+    right = chances.argmax(axis=1) == scored[1]
+    scores = {"accuracy": right.mean(), "calibration_error": calibration_error(chances, scored[1])}
+    if scored[1].any():
+        scores["damaged_recall"] = right[scored[1] == 1].mean()
     card = ModelCard(
         kind=station.kind,
         labels=LABELS,
-        architecture=architecture.model_dump(mode="json"),
-        preprocessing=inputs.settings.model_dump(mode="json"),
-        trained_on=f"{_PLATES - held_out} simulated plates; scores are on {held_out} others",
-        seed=seed,
-        scores={"accuracy": right.mean(), "damaged_recall": right[test_classes == 1].mean()},
+        architecture=network.architecture.model_dump(mode="json"),
+        preprocessing=preprocessing.model_dump(mode="json"),
+        trained_on=trained_on,
+        seed=request.seed,
+        scores=scores,
     )
     return Model(card, weights_of(network))
 
 
-def _examples(
-    station: PlateStation, inputs: PlateInputs, rng: np.random.Generator
-) -> tuple[Floats, NDArray[np.integer]]:
-    """The inputs and classes of some paths across one random plate."""
-    plate, time, truth = station.plate, station.acquisition.time, _random_plate(station, rng)
-    low_hz, high_hz = station.analysis.band_hz
-    passed_hz = (low_hz - (high_hz - low_hz) / 2, high_hz + (high_hz - low_hz) / 2)
-    specimen = PlateSpecimen(
-        plate.material, plate.thickness_mm, plate.size_mm, truth, time, passed_hz
+def fit_to(
+    network: MlIsta,
+    examples: Examples,
+    options: Options,
+    request: TrainingRequest,
+    usual: tuple[int, int, float] = _ON_RECORDINGS,
+) -> None:
+    as_paper = options.optimiser == "paper"
+    epochs, batch_size, learning_rate = _PAPER if as_paper else usual
+    fit(
+        network,
+        *examples,
+        options.epochs or epochs,
+        request.track,
+        options.batch_size or batch_size,
+        options.learning_rate or learning_rate,
+        "sgd" if as_paper else "adamw",
+        request.device,
     )
-    every_path = list(station.paths.values())
-    paths = [every_path[index] for index in rng.permutation(len(every_path))[:_PATHS_PER_PLATE]]
-    lengths_mm = [math.dist(*path) for path in paths]
-    traces = np.array([specimen.trace(laser_mm, probe_mm, rng) for laser_mm, probe_mm in paths])
-    traces += _log_uniform(rng, 0.002, 0.04) * rng.standard_normal(traces.shape, np.float32)
 
-    spectra = np.array(
-        [inputs.spectrum(trace, time, mm) for trace, mm in zip(traces, lengths_mm, strict=True)]
+
+def recorded_examples(reader: PathReader, scans: Sequence[LabelledScan]) -> Examples:
+    """Paths without a label still help to calibrate their scan."""
+    parts = []
+    for scan in scans:
+        if strange := set(scan.labels) - {*LABELS, None}:
+            raise BadInput(
+                f"the recording has the label `{min(map(str, strange))}`, but a plate's are "
+                f"{' and '.join(LABELS)}; correct its manifest.csv"
+            )
+        good = [pair for pair in zip(scan.waveforms, scan.labels, strict=True) if is_good(pair[0])]
+        signals = reader.scan_inputs([waveform for waveform, _ in good])
+        classes = np.array([LABELS.index(label) if label else -1 for _, label in good])
+        parts.append((signals[classes >= 0], classes[classes >= 0]))
+    return _joined(parts)
+
+
+def _on_simulation(
+    station: PlateStation,
+    reader: PathReader,
+    network: MlIsta,
+    recorded: Examples | None,
+    options: Options,
+    request: TrainingRequest,
+) -> tuple[Examples, str]:
+    """Gives examples that the network has not seen, and says what it has."""
+    count = min(options.plates, _PLATES_TO_REMEMBER) if options.start else options.plates
+    plates = _simulated(station, reader, count, request.seed, request.track)
+    held_out = round(_HELD_OUT * count)
+    test, tempering, plates = (
+        plates[:held_out],
+        plates[held_out : 2 * held_out],
+        plates[2 * held_out :],
     )
-    pulses = inputs.pulses(spectra, lengths_mm, inputs.calibrate(spectra, lengths_mm))
-    crossed = [any(damage.crossed_by(*path) for damage in truth.damages) for path in paths]
-    return pulses, np.array(crossed, np.int64)
-
-
-def _random_plate(station: PlateStation, rng: np.random.Generator) -> PlateTruth:
-    thickness_mm = station.plate.thickness_mm
-    ends_mm = sorted({end for path in station.paths.values() for end in path})
-    low_mm, high_mm = np.min(ends_mm, axis=0), np.max(ends_mm, axis=0)
-    damages: list[Thinning] = []
-    wanted = rng.choice([0, 1, 2], p=[0.1, 0.7, 0.2])
-    while len(damages) < wanted:
-        x_mm, y_mm = rng.uniform(low_mm, high_mm)
-        damage = Thinning(
-            x_mm=x_mm,
-            y_mm=y_mm,
-            diameter_mm=rng.uniform(0.07, 0.22) * (high_mm - low_mm).max(),
-            depth_mm=_log_uniform(rng, 0.015, 0.25) * thickness_mm,
+    trained_on = f"{len(plates)} simulated plates"
+    if not options.start:
+        fit_to(network, _joined(plates), options, request, _ON_SIMULATION)
+    if recorded:
+        # Tuned on a few recorded damages alone, it would forget every other.
+        remembered = _joined(plates[:_PLATES_TO_REMEMBER])
+        repeats = np.clip(len(remembered[1]) // len(recorded[1]) // 2, 1, _MOST_REPEATS)
+        fit_to(
+            network, _joined([remembered, *[recorded] * repeats]), options, request, _FINE_TUNING
         )
-        if not any(map(damage.covers, ends_mm)):
-            damages.append(damage)
-    return PlateTruth(
-        damages=tuple(damages),
-        thickness_mm=thickness_mm * rng.uniform(0.975, 1.025),
-        temperature_c=rng.uniform(0, 40),
-        edge_reflection=rng.uniform(0, 0.25),
-        placement_error_mm=rng.uniform(0.05, 0.2) * thickness_mm,
-        probe_phase_rad=rng.uniform(-np.pi, np.pi),
-    )
+        trained_on += f" and {len(recorded[1])} recorded paths"
+    temper(network, network.head, *_joined(tempering))
+    return _joined(test), f"{trained_on}; scores are on {held_out} other simulated plates"
 
 
-def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return math.exp(rng.uniform(math.log(low), math.log(high)))
+def _simulated(
+    station: PlateStation, reader: PathReader, count: int, seed: int, track: Track
+) -> list[Examples]:
+    inputs, every_path = reader.inputs, list(station.paths.values())
+    plates: list[Examples] = []
+    for number in track(range(count), "Simulating plates"):
+        rng = np.random.default_rng([seed, number])
+        paths = [every_path[index] for index in rng.permutation(len(every_path))[:_PATHS_PER_PLATE]]
+        truth, noise_v = random_plate(station, rng), log_uniform(rng, 0.002, 0.04)
+        traces, crossed = simulated_traces(station, truth, paths, noise_v, rng)
+        calibration = calibrate(inputs, inputs.spectra(traces), traces.lengths_mm)
+        plates.append((network_inputs(inputs, traces, calibration), crossed.astype(np.int64)))
+    return plates
+
+
+def _reader(station: PlateStation, preprocessing: Preprocessing) -> PathReader:
+    """Refuses a station that no model could serve."""
+    reader = PathReader(preprocessing)
+    if len(station.paths) < FEWEST_PATHS:
+        raise BadInput(f"{station.file}: `layout` needs at least {FEWEST_PATHS} paths; add some")
+    for path in station.paths:
+        try:
+            reader.check(Target(path=path), station.acquisition.time)
+        except ValueError as error:
+            raise BadInput(f"{station.file}: path {path}: {error}") from None
+    return reader
+
+
+def _started(
+    station: PlateStation, options: Options, fresh: MlIsta, recorded: Examples | None
+) -> MlIsta:
+    network = model_for(station.with_model(options.start)).network
+    if not recorded or network.architecture != fresh.architecture:
+        raise BadInput(
+            f"--set start={options.start}: fine-tuning needs a labelled recording, and the --arch "
+            "and settings that made that model"
+        )
+    return network
+
+
+def _joined(parts: Sequence[Examples]) -> Examples:
+    signals, classes = map(np.concatenate, zip(*parts, strict=True))
+    return signals, classes

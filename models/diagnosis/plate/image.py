@@ -1,50 +1,66 @@
-"""The paper's damage image (its equation 15), and how much of the plate the paths cover."""
+"""Pictures drawn from straight paths: the paper's equation 15, and coverage."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from ...physics.geometry import distance_to_segment_mm
-from ...schema import Floats, Point
+from ...schema import Complexes, Flags, Floats
 
-Segment = tuple[Point, Point]
+COVERED = float(np.exp(-1))
+"""A path image's value one width away from a lone path."""
 
-# The paper's equation has no length scale. This is half the usual pitch of a scan.
-PATH_WIDTH_MM = 10.0
-_PIXELS = 161
+_VALUES_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
 class Grid:
+    """Square pixels. Places are x + iy in mm, and a path is its two ends."""
+
     x_mm: Floats
     y_mm: Floats
 
     @classmethod
-    def around(cls, paths: Sequence[Segment]) -> "Grid":
-        ends_mm = np.reshape(paths, (-1, 2))
-        return cls(*np.linspace(ends_mm.min(axis=0), ends_mm.max(axis=0), _PIXELS).T)
+    def around(cls, places_mm: Complexes, pixel_mm: float, margin_mm: float = 0) -> Self:
+        def axis(values_mm: Floats) -> Floats:
+            low_mm, high_mm = values_mm.min() - margin_mm, values_mm.max() + margin_mm
+            half = max(np.ceil((high_mm - low_mm) / 2 / pixel_mm), 1)
+            return np.asarray((low_mm + high_mm) / 2 + pixel_mm * np.arange(-half, half + 1))
 
-    def distance_mm(self, path: Segment) -> Floats:
-        return distance_to_segment_mm(self.x_mm, self.y_mm[:, None], *path)
+        return cls(axis(places_mm.real), axis(places_mm.imag))
 
-    def peak_mm(self, image: Floats) -> Point:
-        row, column = np.unravel_index(np.argmax(image), image.shape)
-        return float(self.x_mm[column]), float(self.y_mm[row])
+    @property
+    def pixel_mm(self) -> float:
+        return float(self.x_mm[1] - self.x_mm[0])
+
+    @cached_property
+    def places_mm(self) -> Complexes:
+        return np.asarray(self.x_mm + 1j * self.y_mm[:, None])
+
+    def path_image(self, ends_mm: Complexes, width_mm: float) -> Floats:
+        """Equation 15 with a length scale: roughly how many of the paths pass each pixel."""
+        image = np.zeros(self.places_mm.size)
+        for some in np.array_split(ends_mm, 1 + len(ends_mm) * image.size // _VALUES_AT_ONCE):
+            image += nearness(some, self.places_mm.ravel(), width_mm).sum(axis=0)
+        return image.reshape(self.places_mm.shape)
+
+    def between(self, places_mm: Complexes) -> Flags:
+        """The pixels in the places' convex hull."""
+        turns = np.exp(2j * np.pi * np.arange(48) / 48)
+        limits_mm = np.multiply.outer(places_mm.ravel(), turns).real.max(axis=0)
+        inside = np.multiply.outer(self.places_mm, turns).real <= limits_mm + self.pixel_mm / 2
+        return np.asarray(inside.all(axis=-1))
 
 
-def damage_image(grid: Grid, damaged: Sequence[Segment]) -> Floats:
-    """Roughly how many damaged paths pass through each pixel, as (y, x)."""
-    image = np.zeros((len(grid.y_mm), len(grid.x_mm)))
-    for path in damaged:
-        image += np.exp(-((grid.distance_mm(path) / PATH_WIDTH_MM) ** 2))
-    return image
+def distances_mm(ends_mm: Complexes, places_mm: Complexes) -> Floats:
+    """From each path to each place."""
+    starts_mm, stops_mm = ends_mm.astype(np.complex64).T[..., None]
+    lengths_mm = np.abs(stops_mm - starts_mm)
+    turned = (places_mm.astype(np.complex64) - starts_mm) * (lengths_mm / (stops_mm - starts_mm))
+    beyond_mm = turned.real - np.clip(turned.real, 0, lengths_mm)
+    return np.asarray(np.sqrt(beyond_mm**2 + turned.imag**2))
 
 
-def coverage(grid: Grid, judged: Sequence[Segment]) -> float:
-    """The share of the grid that lies within a path's width of a judged path."""
-    coarse = Grid(grid.x_mm[::4], grid.y_mm[::4])
-    seen = np.zeros((len(coarse.y_mm), len(coarse.x_mm)), bool)
-    for path in judged:
-        seen |= coarse.distance_mm(path) <= PATH_WIDTH_MM
-    return float(seen.mean())
+def nearness(ends_mm: Complexes, places_mm: Complexes, width_mm: float) -> Floats:
+    return np.exp(-np.minimum((distances_mm(ends_mm, places_mm) / width_mm) ** 2, 30))

@@ -1,28 +1,29 @@
-"""From a waveform to the network's input. Training and analysis both come through here.
+"""From a waveform to its A1 spectrum and the network's input. Training and analysis both use this.
 
-The A1 gate is cut from the band-filtered trace and its known dispersion is undone, so that every
-pristine path becomes the same short pulse, whatever its length. Temperature and rolling tolerance
-move A1 as much as damage does, so the thickness to undo is fitted to the scan itself.
+The A1 gate is cut from the trace and its known dispersion is undone, so that every pristine path
+becomes the same short pulse, whatever its length.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from pydantic import PositiveFloat
 
 from ...physics.lamb import LambMode
 from ...physics.materials import Material
-from ...schema import Band, Complexes, Floats, Interval, Schema
-from ...signal.filters import band_filter
+from ...schema import Band, Complexes, Floats, Interval, Point, Schema
 from ...signal.timebase import TimeBase
+from .setup import gate_slowness_s_per_mm
 
-INPUT_SAMPLES = 256
+View = Literal["compensated", "gated", "stacked", "wavelet"]
+"""What the network sees. All but the first are the paper's."""
+
+PULSE_SAMPLES = 256
 _SAMPLES_PER_PERIOD = 5
-_FREQUENCIES = 48
-_THICKNESS_RANGE = 0.12
-_GATE_TAPER = 0.08
+_TAPER_PERIODS = 5
 
 
 class InputSettings(Schema):
@@ -33,80 +34,103 @@ class InputSettings(Schema):
     gate_s: PositiveFloat
     material: Material
     thickness_mm: PositiveFloat
+    lengths_mm: tuple[PositiveFloat, PositiveFloat]
+    """The shortest path and the longest."""
+    view: View = "compensated"
 
 
 @dataclass(frozen=True)
-class Calibration:
-    thickness_mm: float
-    """The thickness at 20 C that best explains the paths."""
-    reference: Complexes
-    """A pristine path's compensated spectrum: the laser, the probe and the cabling."""
-    coherence: float
-    """Near 1 when the paths agree on that spectrum, near 0 when this is not the stated plate."""
+class Traces:
+    """Some paths of one scan."""
+
+    volts: Sequence[Floats]
+    times: Sequence[TimeBase]
+    ends_mm: Complexes
+    """As (path, 2), each x + iy."""
+
+    @cached_property
+    def lengths_mm(self) -> Floats:
+        return lengths_of(self.ends_mm)
 
 
 class PlateInputs:
     def __init__(self, settings: InputSettings) -> None:
         self.settings = settings
-        self._mode = LambMode("A1", settings.material, settings.thickness_mm)
-        low_hz, high_hz = settings.band_hz
-        self.frequency_hz = np.linspace(max(low_hz, self._mode.cutoff_hz), high_hz, _FREQUENCIES)
-        self.input_rate_hz = _SAMPLES_PER_PERIOD * float(self.frequency_hz.mean())
-        fastest_m_per_s = self._mode.group_velocity_m_per_s(self.frequency_hz[1:]).max()
-        self._slowness_s_per_mm = 1e-3 / float(fastest_m_per_s)
+        nominal = self.mode(settings.thickness_mm)
+        low_hz, high_hz = max(settings.band_hz[0], nominal.cutoff_hz), settings.band_hz[1]
+        # A little closer than the gate can resolve.
+        count = max(round(1.35 * (high_hz - low_hz) * settings.gate_s), 12)
+        self.frequency_hz = np.linspace(low_hz, high_hz, count)
+        self.pulse_rate_hz = _SAMPLES_PER_PERIOD * float(self.frequency_hz.mean())
+        self.gate_samples = round(settings.gate_s * settings.sample_rate_hz)
+        self._taper_s = min(_TAPER_PERIODS / high_hz, settings.gate_s / 4)
+        self._slowness_s_per_mm = gate_slowness_s_per_mm(nominal, (low_hz, high_hz))
+
+    def mode(self, thickness_mm: float) -> LambMode:
+        return LambMode("A1", self.settings.material, thickness_mm)
 
     def gate_s(self, length_mm: float) -> Interval:
-        """Opens as A1 arrives, which is after S0 and A0 have passed."""
         opens_s = length_mm * self._slowness_s_per_mm
         return opens_s, opens_s + self.settings.gate_s
 
-    def spectrum(self, volts: Floats, time: TimeBase, length_mm: float) -> Complexes:
-        """The gated A1 signal's spectrum, scaled to unit RMS because coupling varies."""
-        filtered = band_filter(volts, time.sample_rate_hz, self.settings.band_hz)
-        first = time.between(*self.gate_s(length_mm)).start
-        gated = filtered[first : first + len(self._gated_transform)]
-        opens_s = time.t0_s + first / time.sample_rate_hz
-        spectrum = gated @ self._gated_transform[: len(gated)]
-        spectrum = spectrum * np.exp(-2j * np.pi * self.frequency_hz * opens_s)
-        return np.asarray(spectrum / max(np.sqrt(np.mean(np.abs(spectrum) ** 2)), 1e-12))
+    def gated(self, traces: Traces) -> tuple[Floats, Floats]:
+        """The samples in each path's gate, and the time of the first."""
+        gated = np.zeros((len(traces.volts), self.gate_samples), np.float32)
+        opens_s = np.empty(len(gated))
+        for index, (volts, time) in enumerate(zip(traces.volts, traces.times, strict=True)):
+            first = time.between(*self.gate_s(traces.lengths_mm[index])).start
+            inside = volts[first : first + self.gate_samples]
+            gated[index, : len(inside)] = inside
+            opens_s[index] = time.t0_s + first / time.sample_rate_hz
+        return gated - gated.mean(axis=1, keepdims=True), opens_s
 
-    def calibrate(self, spectra: Complexes, lengths_mm: Sequence[float]) -> Calibration:
-        """Finds the thickness at which the compensated paths agree best."""
-        best_mm = self.settings.thickness_mm
-        for reach in (_THICKNESS_RANGE, _THICKNESS_RANGE / 20):
-            trials_mm = best_mm * (1 + np.linspace(-reach, reach, 41))
-            agreement = [
-                np.linalg.norm(self._compensated(spectra, lengths_mm, trial).mean(axis=0))
-                for trial in trials_mm
-            ]
-            best_mm = float(trials_mm[np.argmax(agreement)])
-        reference = self._compensated(spectra, lengths_mm, best_mm).mean(axis=0)
-        return Calibration(best_mm, reference, float(np.sqrt(np.mean(np.abs(reference) ** 2))))
+    def spectra(self, traces: Traces) -> Complexes:
+        """The gated signals' spectra across the band, with unit norm because coupling varies."""
+        gated, opens_s = self.gated(traces)
+        spectra = (gated @ self._transform).view(np.complex64)
+        return unit(spectra * np.exp(-2j * np.pi * np.outer(opens_s, self.frequency_hz)))
 
-    def pulses(
-        self, spectra: Complexes, lengths_mm: Sequence[float], calibration: Calibration
-    ) -> Floats:
-        """The network's input, (path, sample): a pristine path is a pulse a third of the way in."""
-        compensated = self._compensated(spectra, lengths_mm, calibration.thickness_mm)
-        relative = compensated * np.exp(-1j * np.angle(calibration.reference))
+    def compensated(self, spectra: Complexes, lengths_mm: Floats, thickness_mm: float) -> Complexes:
+        wavenumber = self.mode(thickness_mm).wavenumber(self.frequency_hz)
+        phase_rad = np.outer(lengths_mm, wavenumber).astype(np.float32)
+        return np.asarray(spectra * (np.cos(phase_rad) + 1j * np.sin(phase_rad)))
+
+    def in_gate(self, lengths_mm: Floats, thickness_mm: float) -> Floats:
+        """How much of each frequency arrives before the gate shuts, as (path, frequency)."""
+        m_per_s = self.mode(thickness_mm).group_velocity_m_per_s(self.frequency_hz)
+        late_s = np.outer(
+            lengths_mm, 1e-3 / np.nan_to_num(m_per_s, nan=1) - self._slowness_s_per_mm
+        )
+        spare = 1 - (late_s + self._taper_s / 2) / self.settings.gate_s
+        return np.asarray(np.clip(0.5 + 1.2 * spare, 0, 1))
+
+    def pulses(self, compensated: Complexes, reference: Complexes) -> Floats:
+        """As (path, sample): a pristine path is a pulse a third of the way in."""
+        relative = compensated * np.exp(-1j * np.angle(reference))
         return np.asarray((relative @ self._synthesis).real, np.float32)
 
-    def _compensated(
-        self, spectra: Complexes, lengths_mm: Sequence[float], thickness_mm: float
-    ) -> Complexes:
-        mode = LambMode("A1", self.settings.material, thickness_mm)
-        return spectra * np.exp(1j * np.outer(lengths_mm, mode.wavenumber(self.frequency_hz)))
-
     @cached_property
-    def _gated_transform(self) -> Complexes:
-        rate_hz = self.settings.sample_rate_hz
-        time_s = np.arange(round(self.settings.gate_s * rate_hz)) / rate_hz
-        from_edge = np.minimum(time_s, time_s[::-1]) / (_GATE_TAPER * self.settings.gate_s)
+    def _transform(self) -> Floats:
+        """Real and imaginary parts side by side, so that the product stays real."""
+        time_s = np.arange(self.gate_samples) / self.settings.sample_rate_hz
+        from_edge = np.minimum(time_s, time_s[::-1]) / self._taper_s
         taper = np.sin(np.pi / 2 * np.minimum(from_edge, 1)) ** 2
         transform = taper[:, None] * np.exp(-2j * np.pi * np.outer(time_s, self.frequency_hz))
-        return np.asarray(transform, np.complex64)
+        return np.asarray(transform.astype(np.complex64).view(np.float32))
 
     @cached_property
     def _synthesis(self) -> Complexes:
-        time_s = (np.arange(INPUT_SAMPLES) - INPUT_SAMPLES // 3) / self.input_rate_hz
-        return np.asarray(np.exp(2j * np.pi * np.outer(self.frequency_hz, time_s)) / 16)
+        time_s = (np.arange(PULSE_SAMPLES) - PULSE_SAMPLES // 3) / self.pulse_rate_hz
+        return np.asarray(np.exp(2j * np.pi * np.outer(self.frequency_hz, time_s)))
+
+
+def as_places(paths_mm: Sequence[tuple[Point, Point]]) -> Complexes:
+    return np.asarray(np.reshape(paths_mm, (-1, 2, 2)) @ np.array([1, 1j]))
+
+
+def lengths_of(ends_mm: Complexes) -> Floats:
+    return np.asarray(np.abs(ends_mm[:, 1] - ends_mm[:, 0]))
+
+
+def unit(spectra: Complexes) -> Complexes:
+    return np.asarray(spectra / (np.linalg.norm(spectra, axis=-1, keepdims=True) + 1e-20))

@@ -1,0 +1,105 @@
+"""The shipped plate model on simulated plates that it was not trained on.
+
+python benchmarks/plate_simulated.py [cases] [pristine] [sizing] [detection]
+"""
+
+import math
+import sys
+from collections import Counter
+
+import numpy as np
+
+from toneburst.daemon import kinds
+from toneburst.daemon.kinds.plate.random_plates import simulated_traces
+from toneburst.daemon.records import Quality, Target, Waveform
+from toneburst.daemon.station.loading import load_station, template
+from toneburst.models.specimens.noise import ShotNoise
+from toneburst.models.specimens.plate_truth import PlateTruth, Thinning
+
+STATION = load_station(template("plate"))
+ANALYSIS = kinds.analysis_for(STATION)
+NOISE_V = ShotNoise().noise_v / math.sqrt(STATION.acquisition.shots)
+
+
+def scanned(rng, *damages, **truth):
+    """The conclusion, and the true labels. The analysis is not told the temperature."""
+    plate = PlateTruth(damages=damages, **{"temperature_c": rng.uniform(0, 40), **truth})
+    traces, crossed = simulated_traces(STATION, plate, list(STATION.paths.values()), NOISE_V, rng)
+    waveforms = [
+        Waveform(target=Target(path=path), time=time, quality=Quality(), volts=volts)
+        for path, time, volts in zip(STATION.paths, traces.times, traces.volts, strict=True)
+    ]
+    return ANALYSIS.conclude(waveforms, None), np.where(crossed, "damaged", "pristine")
+
+
+def somewhere(rng, diameter_mm, depth_mm, **shape):
+    x_mm, y_mm = rng.uniform(-110, 110, 2).round()
+    return Thinning(x_mm=x_mm, y_mm=y_mm, diameter_mm=diameter_mm, depth_mm=depth_mm, **shape)
+
+
+def match(damage, conclusion):
+    """The indication whose centre lies in the damage, if there is one."""
+    found = conclusion.findings.indications
+    return next((it for it in found if damage.covers((it.x_mm, it.y_mm))), None)
+
+
+def cases(rng):
+    irregular = {"slope": 0.4, "irregularity": 0.2}
+    plates = {
+        "two damages": [somewhere(rng, 40, 0.06), somewhere(rng, 30, 0.12)],
+        "irregular, sloping": [somewhere(rng, 46, 0.08, outline_seed=1, **irregular)],
+        "irregular, sloping, deep": [somewhere(rng, 40, 0.2, outline_seed=2, **irregular)],
+        "half the wall": [somewhere(rng, 40, 0.9)],
+    }
+    for name, damages in plates.items():
+        findings = scanned(rng, *damages)[0].findings
+        print(f"{name}: {findings.condition}")
+        for kind, listed in (("true", damages), ("found", findings.indications)):
+            for it in listed:
+                size = f"{it.diameter_mm} across, {it.depth_mm} deep"
+                print(f"  {kind}: ({it.x_mm}, {it.y_mm}), {size} {getattr(it, 'note', '') or ''}")
+    findings = scanned(rng, thickness_mm=0.95 * STATION.plate.thickness_mm)[0].findings
+    print(f"uniform loss of 5 %: {findings.condition}, {findings.reasons}")
+
+
+def pristine(rng):
+    scans = [scanned(rng, temperature_c=it)[0].findings for it in np.linspace(0, 40, 100)]
+    print("100 pristine scans from 0 to 40 C:", dict(Counter(it.condition for it in scans)))
+    print("  reasons:", [reason for it in scans for reason in it.reasons])
+
+
+def sizing(rng, count=30):
+    errors, right, confidence, extra = [], [], [], 0
+    for _ in range(count):
+        damage = somewhere(rng, rng.uniform(25, 60), math.exp(rng.uniform(*np.log([0.03, 0.24]))))
+        conclusion, truths = scanned(rng, damage)
+        right += [it.label == truth for it, truth in zip(conclusion.verdicts, truths, strict=True)]
+        confidence += [it.confidence for it in conclusion.verdicts]
+        if found := match(damage, conclusion):
+            extra += len(conclusion.findings.indications) - 1
+            off_mm = math.dist((found.x_mm, found.y_mm), (damage.x_mm, damage.y_mm))
+            ratios = (found.diameter_mm / damage.diameter_mm, found.depth_mm / damage.depth_mm)
+            errors.append([off_mm, *100 * np.abs(np.subtract(ratios, 1))])
+    print(f"{count} discs: {len(errors)} found, with {extra} further indications")
+    print(f"  paths right {np.mean(right):.1%}, at a mean confidence of {np.mean(confidence):.1%}")
+    for name, values in zip(
+        ("place, mm", "diameter, %", "depth, %"), np.transpose(errors), strict=True
+    ):
+        print(f"  error in {name}: median {np.median(values):.1f}, worst {values.max():.1f}")
+
+
+def detection(rng, count=12):
+    depths_mm = (0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.9)
+    print("| Depth, mm |", " | ".join(map(str, depths_mm)), "|")
+    for diameter_mm in (40, 20):
+        found = []
+        for depth_mm in depths_mm:
+            damages = [somewhere(rng, diameter_mm, depth_mm) for _ in range(count)]
+            found.append(sum(bool(match(it, scanned(rng, it)[0])) for it in damages))
+        print(f"| {diameter_mm} mm across |", " | ".join(f"{it}/{count}" for it in found), "|")
+
+
+if __name__ == "__main__":
+    for number, part in enumerate((cases, pristine, sizing, detection)):
+        if part.__name__ in sys.argv or not sys.argv[1:]:
+            part(np.random.default_rng([2027, number]))

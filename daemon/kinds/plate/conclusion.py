@@ -1,0 +1,150 @@
+"""A plate scan's condition, indications and maps, from its final verdicts and fitted damage."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....models.diagnosis.plate.image import COVERED, Grid
+from ....models.diagnosis.plate.inputs import as_places, lengths_of
+from ....models.diagnosis.plate.inversion import WallLoss
+from ....models.diagnosis.plate.sizing import Damage
+from ....models.physics.materials import REFERENCE_TEMPERATURE_C
+from ....models.schema import Complexes, Floats
+from ...records import UNKNOWN, Conclusion, Findings, Indication, Map, Verdict, Waveform
+from .model import DAMAGED
+from .station import PlateStation, ends_of
+
+UNEXPLAINED = "neither a pristine plate nor the indications explain it"
+
+# About a wavelength of A1: 10 mm in the paper's plate.
+_PATH_WIDTH_THICKNESSES = 5.6
+_MOST_UNKNOWN, _MOST_UNEXPLAINED = 0.02, 0.005
+_UNKNOWN_TEMPERATURE_SWING_C = 20
+_TEMPERATURE = "thickness_measured_at_c"
+
+
+def conclusion_of(
+    station: PlateStation,
+    waveforms: Sequence[Waveform],
+    verdicts: Sequence[Verdict],
+    fit: WallLoss | None,
+    damages: Sequence[Damage],
+    baseline: dict[str, float],
+) -> Conclusion:
+    ends_mm = as_places([ends_of(waveform.target, station.paths) for waveform in waveforms])
+    labels = np.array([verdict.label for verdict in verdicts], str)
+    maps, measures = _maps(station, ends_mm, labels, fit)
+    indications = tuple(_indication(damage, ends_mm) for damage in damages)
+    complaints = [
+        f"{it.diameter_mm:.0f} mm of wall at ({it.centre_mm.real:.0f}, {it.centre_mm.imag:.0f}) mm "
+        f"is thinner by {'at least ' * it.past_cutoff}{it.depth_mm:.2g} mm"
+        for it in damages
+    ]
+    doubts = _path_doubts(verdicts, found=bool(damages))
+    if measures["coverage_percent"] < station.analysis.least_coverage_percent:
+        covered = measures["coverage_percent"]
+        doubts.append(f"the judged paths cover only {covered:.0f}% of the scanned area")
+    if fit and fit.survey.calibration.is_noisy:
+        doubts.append("the paths scatter too much to rule out damage; check coupling and positions")
+    if fit and lengths_of(fit.survey.ends_mm).std() < fit.survey.wavelength_mm / 4:
+        doubts.append("the paths are too alike in length to measure the mean thickness")
+    elif fit:
+        measures |= _thickness(station, waveforms, fit)
+        complaints += _thickness_complaints(station, measures, baseline)
+    findings = Findings(
+        condition="damaged" if complaints else "inconclusive" if doubts else "healthy",
+        reasons=(*complaints, *doubts),
+        indications=indications,
+        measures=measures,
+    )
+    return Conclusion(findings=findings, maps=maps)
+
+
+def _indication(damage: Damage, ends_mm: Complexes) -> Indication:
+    note = "A1 cannot enter it, so the depth is a lower bound" if damage.past_cutoff else None
+    return Indication(
+        label="wall_loss",
+        x_mm=round(damage.centre_mm.real, 1),
+        y_mm=round(damage.centre_mm.imag, 1),
+        diameter_mm=round(damage.diameter_mm, 1),
+        depth_mm=round(damage.depth_mm, 4),
+        note=note,
+        measures={
+            "span_mm": round(damage.span_mm, 1),
+            "crossing_paths": (damage.clearance_mm(ends_mm) < 0).sum(),
+        },
+    )
+
+
+def _path_doubts(verdicts: Sequence[Verdict], found: bool) -> list[str]:
+    unknown = Counter(verdict.reason for verdict in verdicts if verdict.label == UNKNOWN)
+    shares = np.divide([unknown.total(), unknown[UNEXPLAINED]], max(len(verdicts), 1))
+    doubts = []
+    if (shares > [_MOST_UNKNOWN, _MOST_UNEXPLAINED]).any():
+        doubts += [f"{count} paths not judged: {why}" for why, count in unknown.most_common()]
+    if not found and (damaged := sum(verdict.label == DAMAGED for verdict in verdicts)):
+        doubts.append(f"{damaged} paths look damaged, but no loss of wall accounts for them")
+    return doubts
+
+
+def _thickness(
+    station: PlateStation, waveforms: Sequence[Waveform], fit: WallLoss
+) -> dict[str, float]:
+    """The scan measures A1's cut-off, which is the shear velocity over twice the thickness."""
+    material, apparent_mm = station.plate.material, fit.survey.calibration.thickness_mm
+    known_c = [it.temperature_c for it in waveforms if it.temperature_c is not None]
+    temperature_c = float(np.median(known_c or REFERENCE_TEMPERATURE_C))
+    softening = material.at(temperature_c).shear_m_per_s / material.shear_m_per_s
+    measures = {"thickness_mm": round(apparent_mm * softening, 4)}
+    return measures | {_TEMPERATURE: temperature_c} if known_c else measures
+
+
+def _thickness_complaints(
+    station: PlateStation, measures: dict[str, float], baseline: dict[str, float]
+) -> list[str]:
+    """The calibration would otherwise hide a loss of wall over the whole plate."""
+    settings, fitted_mm = station.analysis, measures["thickness_mm"]
+    limits = {"nominal": (station.plate.thickness_mm, settings.thickness_tolerance_percent)}
+    if "thickness_mm" in baseline:
+        swing_c = _UNKNOWN_TEMPERATURE_SWING_C * sum(
+            _TEMPERATURE not in it for it in (measures, baseline)
+        )
+        tolerance_percent = settings.baseline_thickness_tolerance_percent
+        tolerance_percent += 100 * swing_c * abs(station.plate.material.shear_change_per_c)
+        limits["the baseline"] = (baseline["thickness_mm"], tolerance_percent)
+    return [
+        f"the mean thickness is {fitted_mm:.3f} mm, {change_percent:+.1f} % from {name}"
+        for name, (expected_mm, tolerance_percent) in limits.items()
+        if abs(change_percent := 100 * (fitted_mm / expected_mm - 1)) > tolerance_percent
+    ]
+
+
+def _maps(
+    station: PlateStation, ends_mm: Complexes, labels: np.ndarray, fit: WallLoss | None
+) -> tuple[dict[str, Map], dict[str, float]]:
+    """Coverage spans the whole plate, because no path sees what lies beyond the lines."""
+    width_mm = _PATH_WIDTH_THICKNESSES * station.plate.thickness_mm
+    scanned_mm = np.unique(np.r_[as_places(list(station.paths.values())), ends_mm])
+    corner_mm = complex(*station.plate.size_mm) / 2
+    corners_mm = np.r_[scanned_mm, -corner_mm, corner_mm]
+    plate = Grid.around(corners_mm, max(station.plate.size_mm) / 100)
+    pixel_mm = max(np.ptp(scanned_mm.real), np.ptp(scanned_mm.imag)) / 160
+    fine, coarse = (Grid.around(scanned_mm, it) for it in (pixel_mm, 2 * pixel_mm))
+
+    coverage = plate.path_image(ends_mm[labels != UNKNOWN], width_mm)
+    maps = {
+        "coverage_paths": _map(plate, coverage),
+        "damaged_paths": _map(coarse, coarse.path_image(ends_mm[labels == DAMAGED], width_mm)),
+    }
+    if fit:
+        maps = {"wall_loss_mm": _map(fine, fit.map_mm(fine))} | maps
+    seen = coverage >= COVERED
+    return maps, {
+        "coverage_percent": round(100 * seen[plate.between(scanned_mm)].mean(), 1),
+        "plate_coverage_percent": round(100 * seen.mean(), 1),
+    }
+
+
+def _map(grid: Grid, values: Floats) -> Map:
+    return Map(x_mm=tuple(grid.x_mm[[0, -1]]), y_mm=tuple(grid.y_mm[[0, -1]]), values=values)
