@@ -46,7 +46,11 @@ def match(damage, conclusion):
 def cases(rng):
     irregular = {"slope": 0.4, "irregularity": 0.2}
     plates = {
-        "two damages": [somewhere(rng, 40, 0.06), somewhere(rng, 30, 0.12)],
+        "two damages": [
+            Thinning(x_mm=-70, y_mm=35, diameter_mm=40, depth_mm=0.06),
+            Thinning(x_mm=50, y_mm=-65, diameter_mm=30, depth_mm=0.12),
+        ],
+        "two damages at random": [somewhere(rng, 40, 0.06), somewhere(rng, 30, 0.12)],
         "irregular, sloping": [somewhere(rng, 46, 0.08, outline_seed=1, **irregular)],
         "irregular, sloping, deep": [somewhere(rng, 40, 0.2, outline_seed=2, **irregular)],
         "half the wall": [somewhere(rng, 40, 0.9)],

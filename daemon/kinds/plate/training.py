@@ -29,8 +29,8 @@ _HELD_OUT = 0.1
 _PLATES_TO_REMEMBER = 60
 _MOST_REPEATS = 10
 # Epochs, batch size and learning rate.
-_ON_SIMULATION, _FINE_TUNING, _ON_RECORDINGS = (14, 128, 6e-3), (5, 64, 5e-4), (30, 16, 3e-3)
-_PAPER = (30, 3, 1e-5)
+_ON_SIMULATION, _FINE_TUNING, _ON_RECORDINGS = (14, 128, 6e-3), (5, 64, 5e-4), (12, 8, 3e-3)
+_PAPER = (12, 3, 1e-5)
 
 
 def train(station: PlateStation, request: TrainingRequest) -> Model:

@@ -62,6 +62,10 @@ def damages_in(fit: WallLoss) -> list[Damage]:
         groups == 0, return_distances=False, return_indices=True
     )
     territory = groups[tuple(nearest)]
+    # Where a shallow loss adjoins a deep one, each has its outline at half its own depth.
+    local_depth_mm = np.full(loss_mm.shape, np.inf)
+    for dish in sorted(fit.dishes, key=lambda it: -it.depth_mm)[1:]:
+        local_depth_mm[np.abs(grid.places_mm - dish.centre_mm) < dish.radius_mm] = dish.depth_mm
 
     damages = []
     for group in range(1, count + 1):
@@ -70,7 +74,7 @@ def damages_in(fit: WallLoss) -> list[Damage]:
         if not len(floor_mm):
             continue
         depth_mm = float(np.percentile(floor_mm, 75))
-        pieces, _ = ndimage.label(own_mm > depth_mm / 2)
+        pieces, _ = ndimage.label(own_mm > np.minimum(depth_mm, local_depth_mm) / 2)
         inside = np.isin(pieces, np.setdiff1d(pieces[groups == group], [0]))
         rim_mm = grid.places_mm[inside & ~ndimage.binary_erosion(inside)]
         centre_mm = complex(grid.places_mm[inside].mean())

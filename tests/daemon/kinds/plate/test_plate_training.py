@@ -33,7 +33,7 @@ def command(*arguments, status=0):
 
 @pytest.fixture(scope="module")
 def labelled():
-    return LabelledScan(None, *scan_of(STATION, thinning(0, 20, 60, 0.08)))
+    return LabelledScan(None, *scan_of(STATION, thinning(60, 70, 44, 0.08)))
 
 
 def test_a_steel_plate_goes_from_dispersion_through_training_to_an_indication(tmp_path):
@@ -57,7 +57,7 @@ def test_a_steel_plate_goes_from_dispersion_through_training_to_an_indication(tm
 
 @pytest.mark.parametrize("name", list(DESIGNS)[1:])
 def test_each_of_the_papers_networks_learns_a_recording(name, labelled):
-    model = trained(architecture=name, examples=[labelled], epochs=8, batch_size=8)
+    model = trained(architecture=name, examples=[labelled], epochs=6, batch_size=6)
     (answers,) = kinds.classify(model, [labelled])
     right = sum(map(str.__eq__, answers, labelled.labels))
     assert right / len(answers) == pytest.approx(model.card.scores["accuracy"])
