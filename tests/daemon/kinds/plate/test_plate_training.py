@@ -57,7 +57,8 @@ def test_a_steel_plate_goes_from_dispersion_through_training_to_an_indication(tm
 
 @pytest.mark.parametrize("name", list(DESIGNS)[1:])
 def test_each_of_the_papers_networks_learns_a_recording(name, labelled):
-    model = trained(architecture=name, examples=[labelled], epochs=6, batch_size=6)
+    epochs = 25 if "wavelet" in name else 6
+    model = trained(architecture=name, examples=[labelled], epochs=epochs, batch_size=6)
     (answers,) = kinds.classify(model, [labelled])
     right = sum(map(str.__eq__, answers, labelled.labels))
     assert right / len(answers) == pytest.approx(model.card.scores["accuracy"])
