@@ -12,6 +12,8 @@ from .shots import Shots
 
 # An echo is old if the baseline has this much of it.
 _IN_THE_BASELINE = 0.75
+# An old echo this near the call level, such as a support's, crosses it with the seasons.
+_MARGINAL = 1.25
 
 
 class Baseline:
@@ -42,14 +44,17 @@ class Baseline:
     def accepted(self, call: Call, found: Survey) -> Call:
         """Whoever chose the baseline took its echoes as sound, unless they are known not to be."""
         direction: Direction = "forward" if call.distance_m > 0 else "backward"
-        named_damage = call.condition == "damaged" and call.indication.label != UNKNOWN
-        if call.declared or named_damage or direction not in self._expected:
+        if call.declared or direction not in self._expected:
             return call
         index = self._shots.axis.index(abs(call.distance_m) / found.speed)
-        now_v = found.sides[direction].trace.envelope[index]
-        if self._expected[direction].envelope[index] < _IN_THE_BASELINE * now_v:
+        side, old_v = found.sides[direction], self._expected[direction].envelope[index]
+        named_damage = call.condition == "damaged" and call.indication.label != UNKNOWN
+        if old_v < _IN_THE_BASELINE * side.trace.envelope[index] or (
+            named_damage and old_v > _MARGINAL * side.call_v[index]
+        ):
             return call
-        return call.changed("healthy", note=f"in the baseline; {call.indication.note}")
+        notes = ("in the baseline", call.indication.note)
+        return call.changed("healthy", note="; ".join(filter(None, notes)))
 
     def changes(self, found: Survey) -> list[Call]:
         """They are not damage until they have lasted, which is for the monitoring to say."""

@@ -232,3 +232,10 @@ def test_a_lone_weld_cannot_vouch_for_itself():
     found = findings(pipe(**alone, simulation__pipe__features=[defect("groove", 1.5, 50)]))
     assert found.condition == "inconclusive"
     assert findings(pipe(sound=[SOUND[2]])).condition == "healthy"
+
+
+@pytest.mark.parametrize(("percent", "condition"), [(2.1, "healthy"), (4, "damaged")])
+def test_a_baseline_excuses_named_damage_only_at_the_call_level(percent, condition):
+    old = pipe(defect("groove", 0.6, percent), simulation__pipe__roughness_percent=0.05)
+    assert findings(old).condition == "damaged"
+    assert beside_baseline(old, old, changed=False).condition == condition
