@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,7 +40,7 @@ class _Axis:
             self.flags.discard("WR")
 
 
-class ZaberChain(StageDevice):
+class SimulatedZaber(StageDevice):
     faults = (*StageDevice.faults, "stage_displaced", "zaber_running_hot")
     quirks = ("zaber_moves_unhomed", "zaber_checksums", "zaber_alerts")
 
@@ -173,8 +172,5 @@ class ZaberChain(StageDevice):
             axis.flags.add("FS")
 
 
-def simulate(bench: Bench, name: str, settings: Any) -> ZaberChain:
-    return ZaberChain(Gantry(bench, name, settings, [1, 1, 1]), settings)
-
-
-SimulatedZaber: Callable[..., ZaberChain] = ZaberChain
+def simulate(bench: Bench, name: str, settings: Any) -> SimulatedZaber:
+    return SimulatedZaber(Gantry(bench, name, settings, [1, 1, 1]), settings)
