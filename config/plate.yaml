@@ -36,6 +36,7 @@ instruments:
       address: socket://127.0.0.1:4003
       microstep_um: 0.49609375
       origin_mm: [250, 250]
+      lift: {raised_mm: 10, lowered_mm: 20}  # a third axis, which raises the probe for every move
 
 acquisition:
   sample_rate_hz: 20.0e+6
@@ -45,12 +46,23 @@ acquisition:
   trigger:
     source: AUX  # where the laser's sync is connected
     level_v: 1.4
-    delay_s: 0  # from the sync edge to the light pulse
+    delay_s: 0  # from the sync edge to the light pulse; `toneburst calibrate` finds it
+
+safety:
+  interlocked_enclosure: false  # until it is, a scheduled scan waits for an operator's arming
+  # max_shots_per_spot: 200  # in one scan; ranging and retakes count
 
 analysis:
+  # For another plate, `toneburst dispersion` proposes these two, the sample rate and the samples.
   band_hz: [825.0e+3, 1045.0e+3]  # around the A1 cut-off, 869 kHz in this plate
   gate_s: 75.0e-6
+  thickness_tolerance_percent: 2.5  # a mean thickness further from the nominal one is damage
   # model: my-plate.safetensors  # from `toneburst train`; needed for any other plate
+
+# What `toneburst serve` runs by itself. Without any, it scans only when asked.
+# campaigns:
+#   - {name: nightly, cron: "30 2 * * *", time_zone: Europe/Oslo, shots: 32}
+#   - {name: centre, every_s: 3600, region: {x_mm: [-40, 40], y_mm: [40, 120]}}
 
 # Used only by --simulate, `simulate` and `demo`. Analysis never sees it.
 simulation:
@@ -61,3 +73,4 @@ simulation:
     temperature_c: 23
     damages:
       - {x_mm: 0, y_mm: 80, diameter_mm: 40, depth_mm: 0.05}
+      # - {x_mm: -60, y_mm: -40, diameter_mm: 44, depth_mm: 0.08, slope: 0.4, irregularity: 0.2}

@@ -12,6 +12,7 @@ from .station import STAGES, PlateStation
 class PlateSimulation:
     def __init__(self, station: PlateStation) -> None:
         self._station = station
+        self.temperature_c = station.simulation.plate.temperature_c
         self._placings = np.random.default_rng([station.simulation.seed, 2])
         self._specimens: dict[TimeBase, PlateSpecimen] = {}
 

@@ -112,7 +112,7 @@ class PlateStation(Station):
         # Nothing is faster than the bulk wave: whatever comes sooner is electrical pickup.
         earliest_s = math.dist(tx_mm, rx_mm) / 1000 / self.plate.material.longitudinal_m_per_s
         window_s = (earliest_s, max(self.acquisition.time.end_s, 2 * earliest_s))
-        placed = {"tx_mm": tx_mm, "rx_mm": rx_mm, "window_s": window_s}
+        placed = {"tx_mm": tx_mm, "rx_mm": rx_mm, "window_s": window_s, "moving": True}
         return super().complete(recorded).model_copy(update=placed)
 
     @model_validator(mode="after")
