@@ -8,7 +8,7 @@ import click
 
 from ...models.errors import ToneburstError
 from ..host import folder_is_locked
-from ..service.status import Activity, Status, read_status
+from ..service.status import Activity, State, Status, read_status
 from ..store.database import ADDRESS_FILE
 from ..store.reader import StoreReader
 
@@ -23,13 +23,14 @@ def status_of(folder: Path) -> Status:
             return read_status(store, Activity(state="stopped", detail="no service is running"))
         if not (folder / ADDRESS_FILE).exists():
             return read_status(store, Activity(state="busy", detail="a command is writing"))
-        from ..client import Client
+        from ..client import Client, NoService
 
         try:
             with Client.of(folder, _PATIENCE_S) as client:
                 return client.status()
         except ToneburstError as error:
-            return read_status(store, Activity(state="unresponsive", detail=str(error)))
+            state: State = "unresponsive" if isinstance(error, NoService) else "busy"
+            return read_status(store, Activity(state=state, detail=str(error)))
 
 
 def print_status(status: Status) -> None:

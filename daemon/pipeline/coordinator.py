@@ -12,10 +12,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Self, get_args
 
-from ...drivers.simulated.device import SIMULATED
 from ...models.errors import ToneburstError
 from .. import kinds
-from ..acquisition.rig import turn_sources_off
+from ..acquisition.making_safe import turn_sources_off
 from ..acquisition.safety import halt_names
 from ..kinds.fixed_plan import FixedPlan
 from ..recordings.recording import Recording
@@ -54,8 +53,7 @@ class Readiness:
 
     @property
     def source(self) -> Source:
-        simulated = any(SIMULATED in identity for identity in self.rig.identities.values())
-        return "simulated" if simulated else "measured"
+        return "simulated" if self.rig.simulated else "measured"
 
     def provenance(self) -> Provenance:
         return Provenance(

@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 class Unavailable(ToneburstError):
-    """The service cannot do this now, and has done nothing."""
+    """The service cannot do this now."""
 
 
 class Calls:
@@ -43,7 +43,7 @@ class Calls:
                 except Exception as error:
                     future.set_exception(error)
                 except BaseException:
-                    future.set_exception(Unavailable("the service is stopping"))
+                    future.set_exception(Unavailable("it was stopped"))
                     raise
         return any_waiting
 

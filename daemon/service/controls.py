@@ -20,6 +20,8 @@ class Controls:
         self._store, self._hub = store, hub
         self.paused = bool(store.recall("paused"))
         self.armed = False
+        self.stops = 0
+        """Counts each pausing and disarming."""
         self.cancelled: int | None = None
         """The started run that was last cancelled."""
         self.in_hand: Run | None = None
@@ -48,6 +50,7 @@ class Controls:
 
     def pause(self, because: str = "an operator asked") -> None:
         self.paused = True
+        self.stops += 1
         with suppress(StoreError), self._store.transaction():
             self._store.remember("paused", True)
             self._store.add_event(None, "paused", because=because)
@@ -66,6 +69,7 @@ class Controls:
         was_armed, self.armed = self.armed, False
         self._attended_until_s = {}
         if was_armed:
+            self.stops += 1
             with suppress(StoreError):
                 self._store.add_event(None, "disarmed", because=because)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from ...models.errors import BadInput
 from ..acquisition.safety import needs_arming
 from ..kinds.fixed_plan import FixedPlan
-from ..pipeline.coordinator import Coordinator
-from ..records import Event, Source, Waveform
+from ..pipeline.coordinator import Coordinator, Readiness
+from ..records import Event, Source, Step, Waveform
 from ..station.schema import Station
 from ..store.database import StoreError
 from ..store.writer import Store
@@ -26,6 +26,8 @@ from .systemd import Notifier
 from .upkeep import Upkeep
 
 _TICK_S = 1.0
+# How long after a trace the next one is expected.
+_TRACING_S = 30.0
 # Longer than a hung acquisition process is given to leave.
 _UNRESPONSIVE_S = 45.0
 
@@ -71,7 +73,8 @@ class Service:
         self._notifier = Notifier()
         self._doing: tuple[State, str] = ("starting", "checking the model and the instruments")
         self._processes: dict[str, int] = {}
-        self._stopping = self._measured = False
+        self._traced: tuple[Step, Readiness] | None = None
+        self._stopping = self._measured = self._tracing = False
         self._attended_s = self._progressed_s = time.monotonic()
         self._tended_s = self._looked_s = self._traced_s = -float("inf")
 
@@ -151,7 +154,7 @@ class Service:
     def _work(self) -> None:
         """Does one thing, or waits for a moment."""
         self._errands.answer()
-        if self.controls.paused and time.monotonic() > self._traced_s + 30:
+        if self.controls.paused and time.monotonic() > self._traced_s + _TRACING_S:
             self._hub.end("acquisition")  # which frees the instruments for `jog`
         retry = time.monotonic() >= self._runner.retry_at_s
         if retry and not self.controls.paused:
@@ -202,11 +205,21 @@ class Service:
 
     def _trace(self, path: str, frequency_hz: float | None) -> tuple[Waveform, ...]:
         step = step_of_path(self.station, path, frequency_hz)
-        ready = self._coordinator.check(self.station, self._simulate, FixedPlan([step]))
+        # Connecting again would make some stages home between one trace and the next.
+        last, self._traced = self._traced, None
+        if last and last[0] == step and time.monotonic() < self._traced_s + _TRACING_S:
+            ready = last[1]
+        else:
+            ready = self._coordinator.check(self.station, self._simulate, FixedPlan([step]))
         if needs_arming(self.station, ready.source) and not self.controls.armed:
             raise Unavailable("the laser is not armed; `toneburst queue arm` arms it")
-        self._traced_s = time.monotonic()
-        return tuple(it for it in self._coordinator.trace(ready, step) if it.target.path == path)
+        self._tracing = True
+        try:
+            waveforms = self._coordinator.trace(ready, step)
+        finally:
+            self._tracing = False
+        self._traced, self._traced_s = (step, ready), time.monotonic()
+        return tuple(it for it in waveforms if it.target.path == path)
 
     def _reload(self) -> None:
         if not self._watch or time.monotonic() < self._looked_s + _TICK_S / 2:
@@ -215,6 +228,7 @@ class Service:
         try:
             if not (station := self._watch.changed()):
                 return
+            self._traced = None
             upkeep = Upkeep(self.store, station, self.faults, self._clock)
             self._runner.check(station)
             self.on_reload(station)
@@ -247,7 +261,7 @@ class Service:
             raise _Stop
         self._attended_s = now_s = time.monotonic()
         controls, run = self.controls, self.controls.in_hand
-        was_armed = controls.armed
+        stops = controls.stops
         if self._calls.answer():
             self._hub.wake()  # so that the loop looks at the queue again
         self._processes = self._coordinator.process_ids()
@@ -257,9 +271,9 @@ class Service:
         if now_s >= self._tended_s + _TICK_S:
             self._tended_s = now_s
             self._tend(run)
-        disarmed = was_armed and not controls.armed
-        held = controls.paused or self._upkeep.disk_is_full or disarmed
-        if run and (held or controls.cancelled == run.id):
+        told_to_stop = controls.stops != stops
+        held = told_to_stop or controls.paused or self._upkeep.disk_is_full
+        if (run and (held or controls.cancelled == run.id)) or (self._tracing and told_to_stop):
             raise _SetAside
         return self._tended_s + _TICK_S - now_s
 

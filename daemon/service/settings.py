@@ -6,7 +6,14 @@ from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, Field, PositiveFloat, SecretStr, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    SecretStr,
+    model_validator,
+)
 
 from ...models.schema import Interval, Schema
 
@@ -41,6 +48,16 @@ def _names_differ(named: "tuple[Alert, ...]") -> "tuple[Alert, ...]":
         if names.count(name) > 1:
             raise ValueError(f"two are named {name!r}; give each its own name")
     return named
+
+
+def _not_a_bare_address(value: object) -> object:
+    """The usual message would repeat the value, password and all, into the log and the store."""
+    if any(isinstance(it, str) for it in (value if isinstance(value, list) else [value])):
+        raise ValueError("an address goes under `url`, as in {url: ...}")
+    return value
+
+
+_Discreet = BeforeValidator(_not_a_bare_address)
 
 
 class Region(Schema):
@@ -140,7 +157,7 @@ class ServiceSettings(Schema):
     """A scan that stores nothing for this long stops feeding systemd's watchdog."""
     storage: Storage = Storage()
     """What happens as the disk fills."""
-    alerts: Annotated[tuple[Alert, ...], AfterValidator(_names_differ)] = ()
+    alerts: Annotated[tuple[Alert, ...], _Discreet, AfterValidator(_names_differ)] = ()
     """Where alarms are sent."""
-    fleet: Fleet | None = None
+    fleet: Annotated[Fleet | None, _Discreet] = None
     """Where results, alarms and the station's state are forwarded."""

@@ -13,7 +13,7 @@ from .storage import free_mb
 State = Literal[
     "starting", "idle", "scanning", "waiting", "paused", "unresponsive", "stopped", "busy"
 ]
-"""The last two are of a folder without a service: `busy` while a command writes to it."""
+"""`busy` means that a command holds the folder, or a service that wants its token to say more."""
 
 
 class CampaignStatus(Schema):

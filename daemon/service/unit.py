@@ -59,7 +59,7 @@ def _drop_in(program: str, station: Station, data: Path, simulate: bool) -> str:
         "ExecStart=",
         f"ExecStart={program} serve {arguments} --data {_quoted(data).replace('$', '$$')}",
         "ExecStopPost=",
-        f"ExecStopPost={program} safe {arguments}",
+        f"ExecStopPost=-{program} safe {arguments}",
         *(f"BindReadOnlyPaths={_quoted(it)}" for it in hidden),
         *([] if data == STATE / instance_name(station) else [f"BindPaths={_quoted(data)}"]),
     ]

@@ -22,7 +22,7 @@ def open_for_reading(folder: Path) -> sqlite3.Connection:
         raise BadInput(f"{folder}: not a data folder, as it has no {FILE_NAME}; check the name")
     try:
         connection = _connect(file, "ro")
-    except BadInput:
+    except ToneburstError:
         # A reader needs an index file, which a full or read-only disk cannot take. With an empty
         # log there is nothing to index, and the database file alone is the whole truth.
         log = file.with_name(f"{FILE_NAME}-wal")
@@ -56,9 +56,9 @@ def _connect(file: Path, mode: str) -> sqlite3.Connection:
         connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA schema_version")
     except sqlite3.Error as error:
-        raise BadInput(
-            f"{file}: {error}; check its permissions and free space, or restore a backup"
-        ) from None
+        if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            raise StoreError(f"{file}: {error}; check that the disk has room") from None
+        raise BadInput(f"{file}: {error}; check its permissions, or restore a backup") from None
     connection.row_factory = sqlite3.Row
     return connection
 

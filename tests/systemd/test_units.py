@@ -35,5 +35,5 @@ def test_the_unit_is_hardened(written):
 def test_the_drop_in_keeps_odd_paths_whole_and_makes_safe_the_same_station(written):
     text = (written / "systemd/system/toneburst@Tank-4-north.service.d/station.conf").read_text()
     assert re.search(r'ExecStart=".*" serve ".*/50%% of \$\$HOME/station.yaml" --data', text)
-    assert re.search(r'ExecStopPost=".*" safe ".*/50%% of \$\$HOME/station.yaml"\n', text)
+    assert re.search(r'ExecStopPost=-".*" safe ".*/50%% of \$\$HOME/station.yaml"\n', text)
     assert re.search(r'BindPaths=".*/50%% of \$HOME/data"', text)

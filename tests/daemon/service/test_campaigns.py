@@ -1,6 +1,6 @@
 import pytest
 
-from helpers import small_plate, station_of
+from helpers import small_plate, station_of, station_values
 from toneburst.daemon.service.campaigns import plan_of, series_name
 from toneburst.daemon.service.settings import Campaign
 from toneburst.models.errors import BadInput
@@ -40,3 +40,12 @@ def test_only_a_narrowed_campaign_has_a_series_of_its_own():
 def test_a_choice_that_matches_nothing_is_refused(choice):
     with pytest.raises(BadInput, match=f"campaign part, `{next(iter(choice))}`.*matches nothing"):
         paths(**choice)
+
+
+def test_frequencies_narrow_a_pipe():
+    pipe = station_of(station_values("pipe", excitation__other_frequencies_hz=[100e3]))
+    steps = plan_of(pipe, None).next_steps(0, ())
+    chosen_hz = steps[-1].targets[0].frequency_hz
+    narrowed = plan_of(pipe, Campaign(name="one", frequencies_hz=[chosen_hz])).next_steps(0, ())
+    assert narrowed == [step for step in steps if step.targets[0].frequency_hz == chosen_hz]
+    assert len(narrowed) < len(steps)

@@ -1,8 +1,10 @@
 import random
+import resource
 import subprocess
 import sys
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import numpy as np
 import pytest
@@ -76,12 +78,13 @@ def test_retention_spares_baselines_alarms_corrections_and_the_newest(tmp_path, 
     assert verify(tmp_path) == {"scans": 25, "waveforms": 24}
 
 
-def test_status_needs_no_service_and_no_heavy_library(tmp_path):
+def test_status_needs_no_service_no_room_on_the_disk_and_no_heavy_library(tmp_path):
     with closing(Store(tmp_path)) as store:
         add_scan(store, "damaged")
         assert run_json("status", "--data", tmp_path)["state"] == "busy"
-    command = [sys.executable, "-X", "importtime", TONEBURST, "status", "--data", tmp_path]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    command = [sys.executable, "-B", "-X", "importtime", TONEBURST, "status", "--data", tmp_path]
+    no_room = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (0, 0))
+    done = subprocess.run(command, capture_output=True, text=True, check=True, preexec_fn=no_room)
     assert "stopped" in done.stdout
     assert "damaged" in done.stdout
     imported = {line.split()[-1] for line in done.stderr.splitlines()}
