@@ -18,7 +18,7 @@ def scan_of(station, *damages, seed=7, every=1, noise_v=0.006, thermometer=False
     traces, crossed = simulated_traces(station, plate, paths, noise_v, np.random.default_rng(seed))
     waveforms = [
         Waveform(
-            target=Target(path=name),
+            target=station.complete(Target(path=name)),
             time=time,
             quality=Quality(),
             volts=volts,
