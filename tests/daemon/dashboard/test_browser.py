@@ -1,13 +1,15 @@
+import itertools
 import json
 import re
 import shutil
 import subprocess
+import threading
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from helpers import TONEBURST, small_plate, write_station
+from helpers import TONEBURST, small_plate, station_of, write_station
 from toneburst.daemon.recordings.opening import open_recording
 
 TOKEN = "only-for-this-test-0123456789"
@@ -20,7 +22,7 @@ class Service:
         (folder / "token").write_text(TOKEN)
         self.data = folder / "data"
         station = write_station(folder, values | {"service": {"token_file": "token"}})
-        self._command = [TONEBURST, "serve", station, "--simulate", "--data", self.data, "--json"]
+        self._command = [TONEBURST, "serve", station, "--data", self.data, "--json"]
         self.start(0)
 
     def start(self, port):
@@ -49,6 +51,19 @@ def page():
         browser.close()
 
 
+def held_after(bench, records):
+    """Stalls the scan part of the way through, until the returned event is set."""
+    go_on, counter, volts = threading.Event(), itertools.count(), bench.signals.volts
+
+    def held_volts(*arguments):
+        if next(counter) == records:
+            go_on.wait(PATIENCE_MS / 1000)
+        return volts(*arguments)
+
+    bench.signals.volts = held_volts
+    return go_on
+
+
 def submit(page, title, **fields):
     form = page.locator("dialog.small")
     for name, text in fields.items():
@@ -57,26 +72,25 @@ def submit(page, title, **fields):
     expect(form).to_have_count(0)
 
 
-def test_an_operators_day(page, tmp_path, opened):
-    service = opened(Service(tmp_path, small_plate(7, name=HOSTILE)))
+def test_an_operators_day(page, tmp_path, opened, bench_for):
+    values = small_plate(7, name=HOSTILE, instruments__scope__timeout_s=PATIENCE_MS / 1000)
+    simulated = bench_for(station_of(values))
+    go_on = held_after(simulated.bench, records=60)
+    values["instruments"] = simulated.instruments.model_dump(mode="json")
+    service = opened(Service(tmp_path, values))
     page.goto(f"{service.url}/#token={TOKEN}")
     expect(page.locator("#station")).to_have_text(HOSTILE)
     expect(page.locator("#structure")).to_contain_text("Not known")
     assert TOKEN not in page.url
 
-    # Every key that the plot ever shows is kept, so the test cannot blink and miss one.
-    page.evaluate("""() => {
-        window.keys = new Set();
-        new MutationObserver(() => keys.add(document.querySelector(".key")?.textContent ?? ""))
-            .observe(document.body, {subtree: true, childList: true});
-    }""")
     page.get_by_role("button", name="Scan now").click()
+    expect(page.locator(".key")).to_contain_text("pristine")
+    expect(page.locator(".key")).to_contain_text("waiting")
+    expect(page.locator("#next")).to_contain_text("Scanning now")
+    go_on.set()
     expect(page.locator("#structure")).to_contain_text("damage alarm")
     expect(page.get_by_role("heading", name="Indications")).to_be_visible()
-    keys = page.evaluate("[...keys]")
-    assert any("waiting" in key for key in keys), "the scan was drawn before it was over"
-    assert "damaged" in keys[-1]
-    assert "waiting" not in keys[-1]
+    expect(page.locator(".key")).not_to_contain_text("waiting")
 
     page.locator("canvas.plane").click()
     expect(page.locator("dialog canvas")).to_have_count(3)
