@@ -16,7 +16,6 @@ from ...models.schema import Point
 from ..station.schema import Instruments
 from .connections import Connections
 from .limits import ShotBudget
-from .making_safe import turn_sources_off as turn_sources_off
 from .supervisor import Supervisor, Unsupervised
 
 # Beyond a wait's own deadline, before the supervisor takes this process for hung.
