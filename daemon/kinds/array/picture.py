@@ -72,4 +72,4 @@ def _draw_layout(axes: Axes, station: ArrayStation, judged: set[str]) -> None:
     radius_mm = station.array.region_radius_mm
     for name, (x_mm, y_mm) in station.array.regions.items():
         axes.add_patch(Circle((x_mm, y_mm), radius_mm, fill=False, color="white", lw=0.5, ls=":"))
-        axes.annotate(name, (x_mm, y_mm - radius_mm), (0, -8), **lettering)
+        axes.annotate(name, (x_mm, y_mm + radius_mm), (0, 2), **lettering)

@@ -2,6 +2,8 @@
 
 import math
 
+from composite import array_station
+
 from helpers import station_of, station_values
 from toneburst.daemon.kinds.array.demo import stations
 from toneburst.daemon.monitoring.alarms import list_alarms
@@ -12,17 +14,16 @@ from toneburst.daemon.reports.picture import write_picture
 def test_an_array_tells_heat_and_a_failed_transducer_from_damage(tmp_path):
     def station(**truth):
         changes = {f"simulation__composite__{key}": value for key, value in truth.items()}
-        monitoring = {"baseline_scans": 2, "confirm_scans": 1}
-        return station_of(station_values("array", monitoring=monitoring, **changes))
+        return stations(station_of(station_values("array", **changes)))[1]
 
     def scan(station):
         done = coordinator.scan(station, simulate=True)
         standing = {(it.category, it.key) for it in list_alarms(coordinator.store)}
         return done, standing
 
-    healthy, damaged = stations(station())
+    healthy, damaged = stations(array_station())
     with Coordinator(tmp_path) as coordinator:
-        for baseline in healthy[-2:]:
+        for baseline in healthy:
             scan(baseline)
         warm, none = scan(station(damages=[]))
         failed, equipment = scan(station(damages=[], dead=["T3"], debonded=["T8"]))
