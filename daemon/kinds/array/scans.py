@@ -66,9 +66,8 @@ class ScanReader:
         """Of the waveforms without a fault, or of `volts` in their places."""
         spectra = self.finder.spectra
         scan = np.zeros((len(self.layout.pairs), *spectra.drives.shape), np.complex64)
-        for waveform, record in zip(
-            waveforms, volts or [it.volts for it in waveforms], strict=True
-        ):
+        records = [it.volts for it in waveforms] if volts is None else volts
+        for waveform, record in zip(waveforms, records, strict=True):
             place = self.place(waveform.target)
             if place and record is not None and not waveform.quality.fault:
                 scan[place] = spectra.of(record, waveform.time)

@@ -20,6 +20,8 @@ ScopeInput = Annotated[int, Field(ge=1, le=4)]
 
 # A recorded position may differ from the station's by rounding, not by another layout.
 _SAME_PLACE_MM = 2.0
+# Past this, the image's pixels would be too coarse to hold a damage's focus.
+_MOST_WAVELENGTHS = 160
 
 
 class Transducer(Schema):
@@ -165,6 +167,12 @@ class ArrayStation(Station):
                     )
         if len(set(layout.transducers_mm.values())) < len(layout.transducers_mm):
             raise ValueError("`array.transducers`: two have the same `at_mm`; correct one")
+        wavenumber_per_mm = float(self.composite.wavenumber_per_mm(layout.band_hz[1]))
+        if max(self.composite.size_mm) * wavenumber_per_mm > _MOST_WAVELENGTHS * math.tau:
+            raise ValueError(
+                f"`composite.size_mm`: the plate is over {_MOST_WAVELENGTHS} wavelengths across; "
+                "lower `excitation.frequencies_hz`, or split it into several stations"
+            )
         if self.analysis.band_hz:
             raise ValueError("`analysis.band_hz`: an array takes it from `excitation`; remove it")
         return self

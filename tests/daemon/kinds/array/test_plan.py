@@ -85,6 +85,7 @@ def test_the_plate_answers_the_relays_that_are_closed():
         ({"array__paths__0__to": ["T13"]}, "T13 is not in"),
         ({"array__paths": [{"between": ["T1"], "to": ["T1"]}]}, "two different"),
         ({"array__scope_inputs": [4], "acquisition__trigger__source": "CH4"}, "path T1-T7 needs"),
+        ({"composite__size_mm": [500, 5000]}, "wavelengths across"),
         ({"instruments__switch": None}, "needs a `switch`"),
         ({"simulation__composite__dead": ["t3"]}, "t3 is not in"),
         ({"array__regions": {"only": [100, 100]}}, "none or several"),
