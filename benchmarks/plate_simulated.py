@@ -72,7 +72,7 @@ def pristine(rng):
     print("  reasons:", [reason for it in scans for reason in it.reasons])
 
 
-def sizing(rng, count=30):
+def sizing(rng, count=20):
     errors, right, confidence, extra = [], [], [], 0
     for _ in range(count):
         damage = somewhere(rng, rng.uniform(25, 60), math.exp(rng.uniform(*np.log([0.03, 0.24]))))
@@ -92,8 +92,8 @@ def sizing(rng, count=30):
         print(f"  error in {name}: median {np.median(values):.1f}, worst {values.max():.1f}")
 
 
-def detection(rng, count=12):
-    depths_mm = (0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.9)
+def detection(rng, count=8):
+    depths_mm = (0.005, 0.01, 0.015, 0.025, 0.05, 0.9)
     print("| Depth, mm |", " | ".join(map(str, depths_mm)), "|")
     for diameter_mm in (40, 20):
         found = []

@@ -13,6 +13,7 @@ from .inputs import PlateInputs, unit
 
 # With fewer paths, a damaged one could pass for the pristine reference.
 FEWEST_PATHS = 15
+LEAST_IN_GATE = 0.25
 _THICKNESS_TRIALS = np.arange(0.86, 1.16, 0.004)
 _DELAY_PERIODS = np.arange(-12, 12.1, 0.5)
 _LEAST_COHERENCE = 0.22
@@ -99,7 +100,8 @@ def recalibrate(
     """From a thickness that is nearly right, allowing for what known damage does to each path."""
     trust: Floats = np.ones(len(spectra))
     for reach in (0.006, 0.003, 0.001):
-        shape = unit(inputs.in_gate(lengths_mm, thickness_mm) * transmission)
+        in_gate = inputs.in_gate(lengths_mm, thickness_mm)
+        shape = unit(in_gate * transmission)
         power = trust @ np.abs(shape) ** 2
         power += 0.02 * power.max() + 1e-12
         weighted = trust[:, None] * shape.conj() * spectra
@@ -113,7 +115,7 @@ def recalibrate(
         calibration = Calibration(
             thickness_mm,
             reference,
-            float(_compression(inputs, compensated.mean(axis=0))),
+            float(_compression(inputs, (compensated * (in_gate > LEAST_IN_GATE)).mean(axis=0))),
             float(np.median(1 - np.abs(agreement) ** 2)),
             float(1.48 * np.median(np.abs(np.angle(agreement)))),
         )

@@ -14,8 +14,8 @@ from .survey import Survey
 
 _MOST_DISHES = 6
 _SETTLING_ROUNDS = 4
-# In units of the cost, which is like a chi-square. Chance gains on pristine plates stay under half.
-LEAST_GAIN = 80.0
+# In units of the cost, which is like a chi-square. Edge echoes make chance gains larger than that.
+_LEAST_GAIN = 80.0
 # The fit to strong damage is never perfect, and what it leaves must not become further damage.
 _LEAST_SHARE_OF_GAIN = 0.02
 _LEAST_SUSPICION = 3.0
@@ -54,7 +54,7 @@ def fit_wall_loss(
     while len(dishes) < _MOST_DISHES:
         rest = survey.through(transmission)
         explained = survey.costs().sum() - rest.costs().sum()
-        least_gain = LEAST_GAIN + _LEAST_SHARE_OF_GAIN * explained
+        least_gain = _LEAST_GAIN + _LEAST_SHARE_OF_GAIN * explained
         found = [search.best_near(rest, it, least_gain) for it in suspects.places_mm(rest)]
         gains = {it: (rest.costs() - rest.costs(it.transmission(rest))).sum() for it in found if it}
         if max(gains.values(), default=0) < least_gain:
@@ -68,11 +68,11 @@ def fit_wall_loss(
                 others = _product(survey, dishes[:index] + dishes[index + 1 :])
                 dishes[index] = dish.refined(survey.through(others), steps=5)
             transmission = _product(survey, dishes)
-            if unsettled - survey.costs(transmission).sum() < LEAST_GAIN / 4:
+            if unsettled - survey.costs(transmission).sum() < _LEAST_GAIN / 4:
                 break
 
     relief = fit_relief(survey.through(transmission), dishes) if dishes else None
-    if relief and relief.gain > LEAST_GAIN:
+    if relief and relief.gain > _LEAST_GAIN:
         transmission = transmission * relief.transmission
         return WallLoss(recalibrated(survey, transmission), transmission, tuple(dishes), relief)
     return WallLoss(survey, transmission, tuple(dishes), None)

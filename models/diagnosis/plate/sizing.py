@@ -37,7 +37,7 @@ class Damage:
         return np.asarray(np.where(nearest_mm < self.span_mm / 2, beside_mm, nearest_mm))
 
 
-def deepest_measurable_mm(fit: WallLoss) -> float:
+def _deepest_measurable_mm(fit: WallLoss) -> float:
     """The loss that lifts A1's cut-off to the top of the band."""
     mode = fit.survey.mode
     return float(mode.thickness_mm * (1 - mode.cutoff_hz / fit.survey.frequency_hz[-1]))
@@ -47,7 +47,7 @@ def damages_in(fit: WallLoss) -> list[Damage]:
     """The greatest loss of metal first. Dishes that touch are one damage."""
     if not fit.dishes:
         return []
-    wavelength_mm, limit_mm = fit.survey.wavelength_mm, deepest_measurable_mm(fit)
+    wavelength_mm, limit_mm = fit.survey.wavelength_mm, _deepest_measurable_mm(fit)
     grid = Grid.around(
         np.array([dish.centre_mm for dish in fit.dishes]),
         wavelength_mm / _PIXELS_PER_WAVELENGTH,
@@ -70,10 +70,9 @@ def damages_in(fit: WallLoss) -> list[Damage]:
     damages = []
     for group in range(1, count + 1):
         own_mm = np.where(territory == group, loss_mm, 0)
-        floor_mm = own_mm[own_mm > own_mm[groups == group].max() / 2]
-        if not len(floor_mm):
+        if not (deepest_mm := own_mm[groups == group].max()):
             continue
-        depth_mm = float(np.percentile(floor_mm, 75))
+        depth_mm = float(min(np.percentile(own_mm[own_mm > deepest_mm / 2], 75), deepest_mm))
         pieces, _ = ndimage.label(own_mm > np.minimum(depth_mm, local_depth_mm) / 2)
         inside = np.isin(pieces, np.setdiff1d(pieces[groups == group], [0]))
         rim_mm = grid.places_mm[inside & ~ndimage.binary_erosion(inside)]

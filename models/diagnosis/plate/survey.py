@@ -11,10 +11,8 @@ from numpy.typing import NDArray
 from ...physics.lamb import LambMode
 from ...physics.scattering import outgoing_wave
 from ...schema import Complexes, Flags, Floats
-from .calibration import Calibration, agreement_of, robust_cost, robust_weight
+from .calibration import LEAST_IN_GATE, Calibration, agreement_of, robust_cost, robust_weight
 from .inputs import PlateInputs, lengths_of, unit
-
-_LEAST_IN_GATE = 0.25
 
 
 @dataclass(frozen=True)
@@ -42,8 +40,8 @@ class Survey:
     ) -> Self:
         thickness_mm, lengths_mm = calibration.thickness_mm, lengths_of(ends_mm)
         if used is None:
-            shortest_mm = np.array(inputs.settings.lengths_mm[:1])
-            used = inputs.in_gate(shortest_mm, thickness_mm)[0] > _LEAST_IN_GATE
+            any_length_mm = np.r_[lengths_mm, inputs.settings.lengths_mm]
+            used = inputs.in_gate(any_length_mm, thickness_mm).max(axis=0) > LEAST_IN_GATE
         return cls(
             ends_mm,
             unit(inputs.compensated(spectra, lengths_mm, thickness_mm)[:, used]),
