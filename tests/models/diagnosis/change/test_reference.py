@@ -94,3 +94,22 @@ def test_any_record_gets_figures_that_can_be_stored(samples, t0_s, shape, baseli
     for other in (volts, noise[1], 0 * volts):
         change = reference.compare(other, time)
         assert all(np.isfinite(it).all() for it in vars(change).values())
+
+
+def second_mode(rng, late_s, **weather):
+    """With a strong echo that moves by its own rule."""
+    return echoes(rng, added={1.15e-3 + late_s: 0.5}, **weather)
+
+
+def test_a_mode_that_ignores_the_stretch_is_no_change_unless_it_fades():
+    rng = np.random.default_rng(0)
+    reference = Reference([(second_mode(rng, 0), TIME)], BAND_HZ, None)
+    assert reference.compare(second_mode(rng, -1.15e-3 * 0.006, stretch=0.006), TIME).excess < 1
+    assert reference.compare(echoes(rng, 0.006, added={1.15e-3: 0.15}), TIME).excess > 1
+
+
+def test_modes_may_shift_apart_only_under_a_probe_that_is_placed_anew():
+    rng = np.random.default_rng(0)
+    baseline, shifted = [(second_mode(rng, 0), TIME)], second_mode(rng, 3e-6)
+    assert Reference(baseline, BAND_HZ, None).compare(shifted, TIME).excess > 1
+    assert Reference(baseline, BAND_HZ, None, moving=True).compare(shifted, TIME).excess < 1
