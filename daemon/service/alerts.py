@@ -22,7 +22,8 @@ def message_of(store: StoreReader, station: str, event: Event) -> dict[str, Any]
     if event.type == "scan_closed":
         scan = ScanBrief.of(store.scan(event.scan or 0))
         source, details = scan.source, {"scan": scan.model_dump(mode="json")}
-        news = "; ".join([f"scan {scan.id} is {scan.condition}", *scan.reasons])
+        of_campaign = f" of campaign {scan.campaign}" if scan.campaign else ""
+        news = "; ".join([f"scan {scan.id}{of_campaign} is {scan.condition}", *scan.reasons])
     else:
         alarm, change = event.data, event.type.removeprefix("alarm_")
         series = store.rows("SELECT source FROM series WHERE id = ?", alarm.get("series"))

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from ...models.errors import BadInput
 from ..acquisition.safety import needs_arming
-from ..kinds.fixed_plan import FixedPlan
-from ..pipeline.coordinator import Coordinator, Readiness
-from ..records import Event, Source, Step, Waveform
+from ..pipeline.coordinator import Coordinator
+from ..records import Event, Source, Waveform
 from ..station.schema import Station
 from ..store.database import StoreError
 from ..store.writer import Store
 from .calls import Calls, Result, Unavailable
-from .campaigns import campaign_named, step_of_path
+from .campaigns import campaign_named
 from .controls import Controls
 from .faults import Faults
 from .queue import Run, get_run, open_runs
@@ -23,11 +22,10 @@ from .runner import Runner
 from .station_file import StationWatch, fingerprint
 from .status import Activity, Equipment, State
 from .systemd import Notifier
+from .tracing import Tracer
 from .upkeep import Upkeep
 
 _TICK_S = 1.0
-# How long after a trace the next one is expected.
-_TRACING_S = 30.0
 # Longer than a hung acquisition process is given to leave.
 _UNRESPONSIVE_S = 45.0
 
@@ -73,10 +71,10 @@ class Service:
         self._notifier = Notifier()
         self._doing: tuple[State, str] = ("starting", "checking the model and the instruments")
         self._processes: dict[str, int] = {}
-        self._traced: tuple[Step, Readiness] | None = None
-        self._stopping = self._measured = self._tracing = False
+        self._tracer = Tracer(self._coordinator, simulate)
+        self._stopping = self._measured = False
         self._attended_s = self._progressed_s = time.monotonic()
-        self._tended_s = self._looked_s = self._traced_s = -float("inf")
+        self._tended_s = self._looked_s = -float("inf")
 
     def run(self, on_ready: Callable[[], None]) -> None:
         """Returns after `stop`. A station that its model or stages refuse raises BadInput."""
@@ -122,7 +120,9 @@ class Service:
     def trace(self, path: str, frequency_hz: float | None) -> tuple[Waveform, ...]:
         if self.controls.in_hand:
             raise Unavailable("a scan is using the instruments; pause it, or wait for it")
-        return self._errands.make(lambda: self._trace(path, frequency_hz), patience_s=10)
+        return self._errands.make(
+            lambda: self._tracer.trace(self.station, self.controls.armed, path, frequency_hz), 10
+        )
 
     def activity(self) -> Activity:
         state, detail = self._doing
@@ -154,7 +154,7 @@ class Service:
     def _work(self) -> None:
         """Does one thing, or waits for a moment."""
         self._errands.answer()
-        if self.controls.paused and time.monotonic() > self._traced_s + _TRACING_S:
+        if self.controls.paused and not self._tracer.expects_more:
             self._hub.end("acquisition")  # which frees the instruments for `jog`
         retry = time.monotonic() >= self._runner.retry_at_s
         if retry and not self.controls.paused:
@@ -203,24 +203,6 @@ class Service:
             self.controls.disarm("a run failed")
         self._estimate()
 
-    def _trace(self, path: str, frequency_hz: float | None) -> tuple[Waveform, ...]:
-        step = step_of_path(self.station, path, frequency_hz)
-        # Connecting again would make some stages home between one trace and the next.
-        last, self._traced = self._traced, None
-        if last and last[0] == step and time.monotonic() < self._traced_s + _TRACING_S:
-            ready = last[1]
-        else:
-            ready = self._coordinator.check(self.station, self._simulate, FixedPlan([step]))
-        if needs_arming(self.station, ready.source) and not self.controls.armed:
-            raise Unavailable("the laser is not armed; `toneburst queue arm` arms it")
-        self._tracing = True
-        try:
-            waveforms = self._coordinator.trace(ready, step)
-        finally:
-            self._tracing = False
-        self._traced, self._traced_s = (step, ready), time.monotonic()
-        return tuple(it for it in waveforms if it.target.path == path)
-
     def _reload(self) -> None:
         if not self._watch or time.monotonic() < self._looked_s + _TICK_S / 2:
             return
@@ -228,7 +210,6 @@ class Service:
         try:
             if not (station := self._watch.changed()):
                 return
-            self._traced = None
             upkeep = Upkeep(self.store, station, self.faults, self._clock)
             self._runner.check(station)
             self.on_reload(station)
@@ -273,7 +254,8 @@ class Service:
             self._tend(run)
         told_to_stop = controls.stops != stops
         held = told_to_stop or controls.paused or self._upkeep.disk_is_full
-        if (run and (held or controls.cancelled == run.id)) or (self._tracing and told_to_stop):
+        held |= bool(run and controls.cancelled == run.id)
+        if (run and held) or (self._tracer.at_work and told_to_stop):
             raise _SetAside
         return self._tended_s + _TICK_S - now_s
 

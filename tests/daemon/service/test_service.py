@@ -339,7 +339,8 @@ def test_every_command_needs_the_token_and_metrics_parse(site):
 
 
 def test_a_real_laser_waits_for_arming_unless_someone_is_there(site, monkeypatch):
-    monkeypatch.setattr("toneburst.daemon.service.service.needs_arming", lambda *_: True)
+    for module in ("service", "tracing"):  # simulators give themselves away, and need no arming
+        monkeypatch.setattr(f"toneburst.daemon.service.{module}.needs_arming", lambda *_: True)
     with pytest.raises(ToneburstError, match="not armed"):
         site.client.trace("E1-R1")
     run_id = start_and(site, site.service.controls.pause)
