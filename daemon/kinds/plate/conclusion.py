@@ -37,8 +37,8 @@ def conclusion_of(
     maps, measures = _maps(station, ends_mm, labels, fit)
     indications = tuple(_indication(damage, ends_mm) for damage in damages)
     complaints = [
-        f"{it.diameter_mm:.0f} mm of wall at ({it.centre_mm.real:.0f}, {it.centre_mm.imag:.0f}) mm "
-        f"is thinner by {'at least ' * it.past_cutoff}{it.depth_mm:.2g} mm"
+        f"a patch {it.diameter_mm:.0f} mm across at ({it.centre_mm.real:z.0f}, "
+        f"{it.centre_mm.imag:z.0f}) mm is thinner by {'at least ' * it.past_cutoff}{it.depth_mm:.2g} mm"
         for it in damages
     ]
     doubts = _path_doubts(verdicts, found=bool(damages))

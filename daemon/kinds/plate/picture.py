@@ -63,7 +63,7 @@ def draw(figure: Figure, station: PlateStation, store: StoreReader, scan_id: int
     loss.set(title="Loss of wall" if wall else "Loss of wall: not measured", facecolor="#fff5eb")
     coverage.set(title="Coverage (grey is blind)", facecolor=_BLIND)
     for axes in (paths, loss, coverage):
-        axes.set(xlabel="x (mm)", aspect="equal")
+        axes.set(xlabel="x (mm)", aspect="equal", anchor="S")
         handles, labels = axes.get_legend_handles_labels()
         if unique := dict(zip(labels, handles, strict=True)):
             axes.legend(unique.values(), unique.keys(), loc="lower center", ncols=2, fontsize=8)
