@@ -20,7 +20,7 @@ from .manifest import Row
 from .recording import Channel, Locator, OnDemand, RecordedScan, RecordedTrace
 
 # Far past any voltage or converter count, and still safe to square in single precision.
-_LARGEST_SAMPLE = 1e15
+_LARGEST_SAMPLE = np.float64(1e15)
 
 
 def index_scans(folder: Path, scans: Iterable[dict[str, Row]]) -> Sequence[RecordedScan]:

@@ -60,6 +60,12 @@ class Scope(Instrument, Protocol):
     def arm(self) -> None:
         """Returns once a trigger will be accepted."""
 
+    def start_arming(self) -> None:
+        """As `arm`, but returns at once."""
+
+    def triggered(self) -> bool:
+        """Whether a frame has been taken since arming began."""
+
     def wait(self, timeout_s: float) -> None:
         """Returns once every frame has been taken. The source fires until then.
 

@@ -1,6 +1,6 @@
 """Tektronix DPO5000/7000, MSO 4/5/6 and MDO3000/DPO4000 oscilloscopes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -56,6 +56,17 @@ class TektronixScope:
         self._capture = capture
 
     def arm(self) -> None:
+        self._arm(self._run)
+
+    def start_arming(self) -> None:
+        self._arm(self._start)
+
+    def triggered(self) -> bool:
+        with self._forgetting_on_failure():
+            running, taken = self._progress(self._per_sequence)
+        return taken > 0 or not running
+
+    def _arm(self, start: Callable[[], object]) -> None:
         capture, _ = self._configured
         self._shots = {number: [] for number in capture.range_v}
         self._means = {number: [] for number in capture.range_v}
@@ -64,7 +75,7 @@ class TektronixScope:
             self._per_sequence = self._setup.frames(
                 capture.frames if self._averaging == "fastframe" else 1
             )
-            self._run()
+            start()
 
     def wait(self, timeout_s: float) -> None:
         capture, _ = self._configured
@@ -127,28 +138,38 @@ class TektronixScope:
             self._link.write(":TRIG FORC")
             self._finish(1, self._settings.timeout_s)
 
-    def _run(self) -> None:
-        """Starts a sequence, and returns once a trigger will be accepted."""
-        link, watched = self._link, self._setup.watched()
-        states = f":{self._family.ready};:ACQ:STATE?"
-        *replies, ready, running = link.query_fields(
-            f"{readback.queries(watched)};:ACQ:STATE RUN;{states}"
+    def _start(self) -> bool:
+        """Starts a sequence, and says whether a trigger will already be accepted."""
+        watched = self._setup.watched()
+        *replies, ready, running = self._link.query_fields(
+            f"{readback.queries(watched)};:ACQ:STATE RUN;{self._states}"
         )
-        readback.confirm(link, watched, replies)
-        if not _past_arming(ready, running):
+        readback.confirm(self._link, watched, replies)
+        return _past_arming(ready, running)
+
+    def _run(self) -> None:
+        if not self._start():
             wait_until(
-                lambda: _past_arming(*link.query_fields(states)),
+                lambda: _past_arming(*self._link.query_fields(self._states)),
                 self._settings.timeout_s,
-                f"{link.address}: the scope did not become ready",
+                f"{self._link.address}: the scope did not become ready",
             )
+
+    @property
+    def _states(self) -> str:
+        return f":{self._family.ready};:ACQ:STATE?"
+
+    def _progress(self, triggers: int) -> list[float]:
+        """Whether it is running, and how many triggers it has taken."""
+        counter = "NUMFRAMESACQ?" if triggers > 1 else "NUMAC?"
+        return self._link.query_numbers(f":ACQ:STATE?;{counter}")
 
     def _finish(self, triggers: int, timeout_s: float) -> int:
         """Polls, since *OPC? would block the link. Returns how many triggers the sequence took."""
-        counter = "NUMFRAMESACQ?" if triggers > 1 else "NUMAC?"
         states = [1.0, 0.0]
 
         def stopped() -> bool:
-            states[:] = self._link.query_numbers(f":ACQ:STATE?;{counter}")
+            states[:] = self._progress(triggers)
             return states[0] == 0
 
         wait_until(
