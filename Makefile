@@ -4,12 +4,12 @@ INSTALLED := .venv/installed
 # The checkers cannot see the package-dir mapping, so they work on a folder of links.
 LINKED := .venv/linked
 
-.PHONY: demo test lint lock models
+.PHONY: demo test lint bench soak models docs lock compiled
 
 demo: $(INSTALLED)
 	$(BIN)/toneburst demo plate
 
-test: $(INSTALLED)
+test: compiled
 	$(BIN)/pytest -n 2
 
 lint: $(INSTALLED)
@@ -20,6 +20,19 @@ lint: $(INSTALLED)
 	ln -sfn -t $(LINKED)/toneburst $(CURDIR)/daemon $(CURDIR)/drivers $(CURDIR)/models
 	cd $(LINKED) && ../bin/mypy --config-file $(CURDIR)/pyproject.toml -p toneburst
 	cd $(LINKED) && ../bin/lint-imports --no-cache --no-logo $(CURDIR)/pyproject.toml
+
+bench: compiled
+	for script in benchmarks/bench_*.py; do $(BIN)/python $$script || exit; done
+
+soak: compiled
+	$(BIN)/python benchmarks/soak.py
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/station_reference.py > docs/station.md
+
+# Where Python is told not to write bytecode, every child process would compile all of it again.
+compiled: $(INSTALLED)
+	$(BIN)/python -m compileall -q daemon drivers models
 
 models: $(INSTALLED)
 	for kind in $(basename $(notdir $(wildcard config/*.yaml))); do \

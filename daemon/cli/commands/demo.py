@@ -41,10 +41,7 @@ def demo(kind: str, data: Path, as_json: bool) -> None:
 
 
 def _scans(coordinator: "Coordinator", station: "Station") -> "Iterator[Scan]":
-    from ...monitoring.baselines import change_baseline, current_baseline
-
     healthy, judged = kinds.demo_stations(station)
-    baseline = [coordinator.scan(it, simulate=True) for it in healthy]
-    if baseline and not current_baseline(coordinator.store, baseline[0].series):
-        change_baseline(coordinator.store, "set", [scan.id for scan in baseline], by="demo")
+    for earlier in healthy:
+        coordinator.scan(earlier, simulate=True)
     yield coordinator.scan(judged, simulate=True)
