@@ -38,7 +38,8 @@ def conclusion_of(
     indications = tuple(_indication(damage, ends_mm) for damage in damages)
     complaints = [
         f"a patch {it.diameter_mm:.0f} mm across at ({it.centre_mm.real:z.0f}, "
-        f"{it.centre_mm.imag:z.0f}) mm is thinner by {'at least ' * it.past_cutoff}{it.depth_mm:.2g} mm"
+        f"{it.centre_mm.imag:z.0f}) mm is thinner by "
+        f"{'at least ' * it.past_cutoff}{it.depth_mm:.2g} mm"
         for it in damages
     ]
     doubts = _path_doubts(verdicts, found=bool(damages))
