@@ -59,7 +59,7 @@ def accuracy(layers, unfoldings, signals, tested, epochs):
     )
     regions = np.indices(tested.shape)[0]
     network = MlIsta(architecture)
-    fit(network, signals[~tested], regions[~tested], epochs, untracked, 64, 1e-2)
+    fit(network, signals[~tested], regions[~tested], epochs, untracked, 32, 3e-3)
     return 100 * np.mean(probabilities(network, signals[tested]).argmax(axis=1) == regions[tested])
 
 
