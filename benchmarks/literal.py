@@ -3,6 +3,20 @@
 import torch
 from torch.nn import functional
 
+from toneburst.models.networks.mlista import Architecture, Layer, MlIsta
+
+
+def paper_lw_csc():
+    """Untrained, for 1500 samples at 20 MS/s."""
+    layers = ((61, 110, 2), (16, 8, 2), (16, 4, 1))
+    architecture = Architecture(
+        samples=1500,
+        classes=2,
+        layers=tuple(Layer(kernels=n, size=size, stride=by) for n, size, by in layers),
+        toneburst_band=(920e3 / 20e6, 1040e3 / 20e6),
+    )
+    return MlIsta(architecture)
+
 
 def literal_ml_ista(network, signals):
     """Class scores from an `MlIsta`'s parameters. Its bias is the paper's -mu lambda."""

@@ -21,6 +21,8 @@ from ..models.errors import ToneburstError
 
 # Each process has a core's worth of work at most; thread pools would only fight.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Looking for plug-ins reads the metadata of every installed package.
+_NO_PLUG_INS = {"PYDANTIC_DISABLE_PLUGINS": "__all__"}
 
 
 class InUse(ToneburstError):
@@ -146,7 +148,7 @@ class Child:
                 [sys.executable, "-P", "-m", module, *arguments],
                 stdin=far_end.fileno(),
                 stdout=subprocess.DEVNULL,
-                env=_ONE_THREAD | os.environ,
+                env=_ONE_THREAD | _NO_PLUG_INS | os.environ,
                 start_new_session=True,
             )
 

@@ -1,13 +1,15 @@
 """Prints closed scans."""
 
 import itertools
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import click
+
 from ..reports import quantities
-from .options import print_json
 from .progress import console
 
 Summary = dict[str, Any]
@@ -20,20 +22,34 @@ _NOT_FIGURES = {"temperature_c", "confidence", "frequency_hz"}
 def print_results(
     summaries: Sequence[Summary], files: Mapping[str, Path | None], as_json: bool
 ) -> None:
-    """Of a run of scans with the same outcome, only the last is shown in full."""
+    """Of a run of scans with the same outcome, only the last is shown in full.
+
+    No summary is kept, since a history can have millions of paths.
+    """
     if as_json:
-        print_json({"scans": summaries} | {name: it and str(it) for name, it in files.items()})
+        _stream_json(summaries, files)
         return
     for _, alike in itertools.groupby(summaries, lambda it: (it["condition"], it["alarm"])):
-        *earlier, last = alike
-        if earlier:
-            names = dict.fromkeys((earlier[0]["scan"], earlier[-1]["scan"]))
+        scans = []
+        for last in alike:
+            scans.append(last["scan"])
+        if earlier := scans[:-1]:
+            names = dict.fromkeys((earlier[0], earlier[-1]))
             _print_outcome(f"Scan{'s' * (len(names) - 1)} {' to '.join(names)}", last)
         _print_outcome(f"Scan {last['scan']}", last)
         _print_details(last, list_paths=len(summaries) == 1)
     for name, file in files.items():
         if file:
             console().print(f"{name.capitalize()}: {file}")
+
+
+def _stream_json(summaries: Sequence[Summary], files: Mapping[str, Path | None]) -> None:
+    named = {name: it and str(it) for name, it in files.items()}
+    opening, _, closing = json.dumps({"scans": []} | named).partition("[]")
+    click.echo(f"{opening}[", nl=False)
+    for number, summary in enumerate(summaries):
+        click.echo(", " * bool(number) + json.dumps(summary, allow_nan=False), nl=False)
+    click.echo(f"]{closing}")
 
 
 def _print_outcome(title: str, summary: Summary) -> None:

@@ -1,5 +1,6 @@
 """The main loop of every child process: ask for a job, do it, and ask again."""
 
+import gc
 import sys
 import traceback
 from collections.abc import Generator
@@ -50,7 +51,8 @@ class _Parent:
                 return job
 
     def raise_if_cancelled(self) -> None:
-        if self._socket.poll(0):  # unless a question is open, only Cancel is sent during a job
+        # Unless a question is open, only Cancel is sent during a job.
+        if self._socket.events & zmq.POLLIN:
             raise _Cancelled
 
     def expect(self, silence_s: float | None) -> None:
@@ -70,6 +72,8 @@ class _Parent:
 
 def serve(role: str, endpoint: str, identity: str) -> None:
     exit_with_parent()
+    # At the usual threshold, a quarter of the time to import torch goes on collecting nothing.
+    gc.set_threshold(20_000)
     parent = _Parent(endpoint, identity)
     build = resolve_name(_WORKERS[role])
     worker: Worker = build(parent) if role == "acquisition" else build()

@@ -5,7 +5,7 @@ import logging
 import math
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -91,6 +91,8 @@ class Coordinator:
         self._resources = ExitStack()
         self.hub = _AttendedHub(self._after_unclean_exit, attend)
         self.hub.start("analysis", "acquisition")
+        self.while_concluding: Callable[[str], None] = lambda kind: None
+        """For work that can be done meanwhile, when nothing fires or moves."""
         self._instruments: Instruments | None = None
         self._simulated: tuple[Simulate, Instruments] | None = None
         self._stop_reason: str | None = None
@@ -115,8 +117,9 @@ class Coordinator:
         """Judges what an open scan has. One that was already closing needs no excuse."""
         if scan.state == "acquiring":
             self.store.begin_closing(scan.id, because)
-        station = kinds.station_from(scan.provenance.station).for_analysis()
-        self._drive(ScanRun(self.store, self.hub, scan.id, station, None))
+        station = kinds.station_from(scan.provenance.station)
+        run = ScanRun(self.store, self.hub, scan.id, station.for_analysis(), None)
+        self._drive(run, station.kind)
 
     def check(
         self, station: Station, simulate: bool = False, plan: kinds.Plan | None = None
@@ -125,12 +128,15 @@ class Coordinator:
         instruments = station.required_instruments()
         self.hub.listen_for_halt(halt_names(station, simulate))
         if simulate:
-            instruments = self._simulate(Simulate(station=json.dumps(station.for_the_record())))
+            self.hub.start("simulation")
         steps = (plan or kinds.plan_for(station)).next_steps(0, ())
         places = {
             f"{station.file}, step {number}, path {step.targets[0].path}": step
             for number, step in enumerate(steps, 1)
         }
+        with self._preparing(station, places):
+            if simulate:
+                instruments = self._simulate(Simulate(station=json.dumps(station.for_the_record())))
         setup = RigSetup(
             instruments=instruments, acquisition=station.acquisition, safety=station.safety
         )
@@ -150,7 +156,9 @@ class Coordinator:
         self.hub.start("simulation")
         replay = Replay(recording, station)
         places = replay.distinct_steps()
-        setup = RigSetup(instruments=self._simulate(Simulate()), acquisition=replay.acquisition)
+        with self._preparing(replay.station, places):
+            instruments = self._simulate(Simulate())
+        setup = RigSetup(instruments=instruments, acquisition=replay.acquisition)
         ready = self._get_ready(replay.station, setup, places)
         series = self.store.new_series(replay.station.name, "replayed")
         replayed = ready.provenance().model_copy(update={"source": "replayed"})
@@ -177,7 +185,7 @@ class Coordinator:
             resumable,
         )
         run = ScanRun(self.store, self.hub, scan_id, ready.station.for_analysis(), acquiring)
-        self._drive(run)
+        self._drive(run, ready.station.kind)
         if run.failure:
             raise ToneburstError(f"scan {scan_id} was aborted: {run.failure.explanation}")
         self._raise_if_interrupted()
@@ -210,9 +218,20 @@ class Coordinator:
         self._stop_reason = reason
         self.hub.wake()
 
+    @contextmanager
+    def _preparing(self, station: Station, places: dict[str, Step]) -> Iterator[None]:
+        """The model takes longest to load, so a simulated bench is built meanwhile."""
+        self.hub.submit(
+            "analysis", Prepare(station=station.for_analysis(), steps=places), _PATIENCE_S
+        )
+        try:
+            yield
+        except BaseException:
+            self.abandon_jobs()
+            raise
+
     def _get_ready(self, station: Station, setup: RigSetup, places: dict[str, Step]) -> Readiness:
-        prepare = Prepare(station=station.for_analysis(), steps=places)
-        analysis = self.hub.ask("analysis", prepare, Prepared, _PATIENCE_S)
+        analysis = self.hub.reply("analysis", Prepared)
         self._instruments = setup.instruments
         connect = Connect(setup=setup.model_dump_json(), steps=places)
         rig = self.hub.ask("acquisition", connect, Connected, _PATIENCE_S)
@@ -244,13 +263,17 @@ class Coordinator:
         scan_id = self.store.begin_scan(series, provenance, steps, incomplete_because)
         return self.carry_on(scan_id, ready, plan)
 
-    def _drive(self, run: ScanRun) -> None:
+    def _drive(self, run: ScanRun, kind: str) -> None:
         while True:
             if self._stop_reason:
                 run.stop(self._stop_reason)
             run.advance()
             if run.finished and not self.hub.busy("analysis"):
                 return
+            if run.concluding:
+                self.while_concluding(kind)
+            elif run.gathering_s > 0:
+                self.hub.gather(run.gathering_s)
             self.hub.poll()
 
     def _raise_if_interrupted(self) -> None:

@@ -124,8 +124,11 @@ class Hub:
         return self._inboxes.pop(role, [])
 
     def run(self, role: Role, message: Message, patience_s: float) -> list[Message]:
-        """Waits for the whole job, and raises its failure."""
         self.submit(role, message, patience_s)
+        return self.replies(role)
+
+    def replies(self, role: Role) -> list[Message]:
+        """Waits for the whole job in hand, and raises its failure."""
         while self.busy(role):
             self.poll()
         replies = self.take(role)
@@ -133,8 +136,16 @@ class Hub:
             replies[-1].raise_()
         return replies
 
+    def reply(self, role: Role, wanted: type[_Reply]) -> _Reply:
+        return next(it for it in self.replies(role) if isinstance(it, wanted))
+
     def ask(self, role: Role, message: Message, reply: type[_Reply], patience_s: float) -> _Reply:
-        return next(it for it in self.run(role, message, patience_s) if isinstance(it, reply))
+        self.submit(role, message, patience_s)
+        return self.reply(role, reply)
+
+    def gather(self, duration_s: float) -> None:
+        """Lets replies pile up unread. A halt, a death or `wake` ends the wait at once."""
+        self._wait(duration_s)
 
     def wake(self) -> None:
         """Makes `poll` return. Safe from any thread and from a signal handler."""
@@ -143,19 +154,13 @@ class Hub:
 
     def poll(self, timeout_s: float = math.inf) -> None:
         """Waits until something happens, and puts replies and losses into the inboxes."""
-        poller = zmq.Poller()
         lifelines = {peer.child.lifeline.fileno(): role for role, peer in self._peers.items()}
-        halts = [listener.fileno() for listener in self._halt_listeners.values()]
-        for source in (self._router, self._woken.fileno(), *lifelines, *halts):
-            poller.register(source, zmq.POLLIN)
-        deadlines_s = [peer.job.deadline_s for peer in self._peers.values() if peer.job]
-        wait_s = min(timeout_s, min(deadlines_s, default=math.inf) - time.monotonic(), 3600)
-        readable = dict(poller.poll(max(math.ceil(1000 * wait_s), 0)))
-
+        readable = self._wait(timeout_s, self._router)
         if self._woken.fileno() in readable:
             self._woken.recv(4096)
-        while self._router.poll(0):
-            self._receive(*self._router.recv_multipart())
+        with suppress(zmq.Again):
+            while True:
+                self._receive(*self._router.recv_multipart(zmq.NOBLOCK))
         # Before the deaths: a child that `safe` has stopped must not be started again.
         self._notice_halt()
         self._pass_on_reply()
@@ -179,6 +184,16 @@ class Hub:
         with self._resources:
             for role in sorted(self._peers, reverse=True):
                 self._resources.callback(self.end, role)
+
+    def _wait(self, timeout_s: float, *also: object) -> set[object]:
+        poller = zmq.Poller()
+        lifelines = [peer.child.lifeline for peer in self._peers.values()]
+        sockets = (self._woken, *lifelines, *self._halt_listeners.values())
+        for source in (*also, *(it.fileno() for it in sockets)):
+            poller.register(source, zmq.POLLIN)
+        deadlines_s = [peer.job.deadline_s for peer in self._peers.values() if peer.job]
+        wait_s = min(timeout_s, min(deadlines_s, default=math.inf) - time.monotonic(), 3600)
+        return {source for source, _ in poller.poll(max(math.ceil(1000 * wait_s), 0))}
 
     def _receive(self, identity: bytes, job_id: bytes, *frames: bytes) -> None:
         for role, peer in self._peers.items():

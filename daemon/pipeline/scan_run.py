@@ -25,7 +25,9 @@ from .messages import (
     Role,
 )
 
-_STEPS_PER_JOB = 64
+_STEPS_PER_JOB = 256
+# No step is quicker than the first, and no waveform waits longer than the second for its commit.
+_QUICKEST_STEP_S, _LONGEST_GATHERING_S = 0.001, 0.05
 _RESTARTS = 3
 _ANALYSIS_PATIENCE_S = 900.0
 # A step may home its stages, and range and retake its shots several times.
@@ -56,7 +58,9 @@ class ScanRun:
     ) -> None:
         self.scan_id = scan_id
         self.finished = False
+        self.concluding = False
         self.failure: Failed | None = None
+        self._steps_in_hand = 0
         self._store, self._hub, self._station = store, hub, station
         self._acquiring = acquiring
         self._awaited_waveforms = acquiring.calibration_waveforms if acquiring else 0
@@ -65,6 +69,17 @@ class ScanRun:
         self._gone: Failed | None = None
         counted_in, shots_fired = store.recall("shots_fired") or (None, {})
         self._shots_fired: dict[str, int] = shots_fired if counted_in == scan_id else {}
+
+    @property
+    def gathering_s(self) -> float:
+        """How long replies may wait without idling acquisition.
+
+        Quick steps then share a disk flush and a job of analysis, which cost more than they do.
+        """
+        busy = self._acquiring and self._hub.busy("acquisition")
+        return (
+            min((self._steps_in_hand - 2) * _QUICKEST_STEP_S, _LONGEST_GATHERING_S) if busy else 0
+        )
 
     def stop(self, reason: str) -> None:
         """Measures no more. What was measured is still judged."""
@@ -88,6 +103,7 @@ class ScanRun:
     def _receive(self, role: Role, message: Message) -> None:
         if isinstance(message, Measured):
             self._losses[role] = 0
+            self._steps_in_hand -= 1
             self._awaited_waveforms -= len(message.waveforms)
             self._store.add_waveforms(self.scan_id, message.step, message.waveforms)
             if message.shots_fired:
@@ -126,6 +142,7 @@ class ScanRun:
         steps = store.planned_steps(self.scan_id, _STEPS_PER_JOB)
         patience_s = patience_for(steps.values(), acquiring.shot_period_s)
         job = Measure(setup=acquiring.rig_setup, steps=steps, shots_fired=self._shots_fired)
+        self._steps_in_hand = len(steps)
         self._hub.submit("acquisition", job, patience_s)
 
     def _feed_analysis(self) -> None:
@@ -146,6 +163,7 @@ class ScanRun:
             self._close(Conclusion(findings=Findings(condition="inconclusive", reasons=reasons)))
             return
         else:
+            self.concluding = True
             job = Conclude(station=self._station, folder=store.folder, scan=self.scan_id)
         hub.submit("analysis", job, _ANALYSIS_PATIENCE_S)
 

@@ -1,6 +1,7 @@
 """A scan's picture."""
 
 import io
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,12 @@ def write_picture(store: StoreReader, scan_id: int) -> Path | None:
     file.parent.mkdir(exist_ok=True)
     file.write_bytes(png)
     return file
+
+
+def load_plotting(kind: str) -> None:
+    """Takes half a second, which can be spent while a scan is still being concluded."""
+    if kind in kinds.TEMPLATES:
+        import_module("matplotlib.figure")
 
 
 def new_figure(height_in: float) -> "Figure":

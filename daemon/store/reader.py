@@ -13,6 +13,7 @@ from ..records import Event, Map, Quality, Scan, Step, Target, Verdict, Waveform
 from .database import StoreError, open_for_reading
 
 LARGEST_ID = 2**63 - 1
+_BATCH_BYTES = 8_000_000
 
 StepState = Literal["planned", "measured", "judged"]
 VerdictStage = Literal["provisional", "final", "operator"]
@@ -65,10 +66,14 @@ class StoreReader:
         return {number: Step.model_validate_json(step) for number, step in rows}
 
     def unjudged_steps(self, scan_id: int, limit: int) -> dict[int, tuple[Waveform, ...]]:
-        return {
-            number: tuple(self._waveforms("scan = ? AND step = ?", scan_id, number))
-            for number, _ in self._steps(scan_id, "measured", limit)
-        }
+        """Fewer than `limit` if their records are long."""
+        steps, size_bytes = {}, 0
+        for number, _ in self._steps(scan_id, "measured", limit):
+            steps[number] = tuple(self._waveforms("scan = ? AND step = ?", scan_id, number))
+            size_bytes += sum(it.volts.nbytes for it in steps[number])
+            if size_bytes > _BATCH_BYTES:
+                break
+        return steps
 
     def waveforms(self, scan_id: int) -> list[Waveform]:
         """In the order of the plan, whatever order they came in."""

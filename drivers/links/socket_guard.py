@@ -7,13 +7,12 @@ import math
 import socket
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 
 class SocketGuard:
-    """Cuts the connection when an exchange overruns. Other back ends keep their own timeouts."""
+    """Cuts the connection past `deadline_s`. Other back ends keep their own timeouts."""
 
     def __init__(self, resource: Any, timeout_s: float) -> None:
         self.deadline_s = math.inf
@@ -30,14 +29,6 @@ class SocketGuard:
         if self._socket is interface:
             session.max_recv_size = 1 << 18
         threading.Thread(target=self._watch, args=(timeout_s / 4,), daemon=True).start()
-
-    @contextmanager
-    def within(self, duration_s: float) -> Iterator[None]:
-        self.deadline_s = time.monotonic() + duration_s
-        try:
-            yield
-        finally:
-            self.deadline_s = math.inf
 
     def cut(self) -> None:
         if self._socket is not None:

@@ -1,6 +1,7 @@
 """SCPI over any VISA resource. After a failure, the next command reconnects and gets in step."""
 
 import itertools
+import math
 import random
 import re
 import time
@@ -15,6 +16,7 @@ from .blocks import read_blocks
 from .socket_guard import SocketGuard
 from .wirelog import WireLog
 
+_ENDS_AT_LINE_FEED = pyvisa.constants.ResourceAttribute.termchar_enabled
 _CHUNK_BYTES = 1 << 20
 # A large transfer gets time for this rate, on top of the time for a reply.
 _SLOWEST_BYTES_PER_S = 200e3
@@ -70,9 +72,10 @@ class VisaLink:
         with self._exchange(command, expected_bytes):
             self._send(command.encode("latin-1"))
             # Left on, termination would end a read at every sample that equals a line feed.
-            self._resource.read_termination = None
+            self._resource.set_visa_attribute(_ENDS_AT_LINE_FEED, False)
+            self._resource.timeout = 1000 * self._allowed_s(min(expected_bytes, _CHUNK_BYTES))
             data = read_blocks(self._read_bytes, expected_bytes)
-            self._resource.read_termination = "\n"
+            self._resource.set_visa_attribute(_ENDS_AT_LINE_FEED, True)
         return data
 
     def unexpected(self, command: str, reply: str) -> InstrumentError:
@@ -135,7 +138,6 @@ class VisaLink:
         while count:
             self._check_deadline()
             size = min(count, _CHUNK_BYTES)
-            self._resource.timeout = 1000 * self._allowed_s(size)
             parts.append(self._resource.read_bytes(size, chunk_size=size))
             self._log.received(parts[-1])
             count -= size
@@ -152,9 +154,9 @@ class VisaLink:
     def _exchange(self, command: str, size: int = 0) -> Iterator[None]:
         if self._resource is None:
             self._open()
+        self._guard.deadline_s = time.monotonic() + self._allowed_s(size)
         try:
-            with self._guard.within(self._allowed_s(size)):
-                yield
+            yield
         except BaseException as error:
             # Even after a signal: a reply is on its way, and would answer the next query.
             self._guard.cut()
@@ -162,6 +164,7 @@ class VisaLink:
             if isinstance(error, Exception):  # each back end and transport has its own kinds
                 raise self._failure(f"{command!r:.60} failed", error) from error
             raise
+        self._guard.deadline_s = math.inf
 
     def _failure(self, what: str, error: Exception) -> InstrumentError:
         self._log.note(f"! {what}: {error}")

@@ -13,13 +13,43 @@ from functools import lru_cache
 import numpy as np
 from numpy.polynomial import legendre
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicHermiteSpline
 
 from ..schema import Floats
 from .materials import Material
 
 _POLYNOMIALS = 32
 _WAVENUMBERS = np.geomspace(0.02, 60, 240)
+
+
+class _Cubics:
+    """Through given values and slopes; NaN outside them.
+
+    Importing scipy's own would add a quarter of a second to the start of every scan.
+    """
+
+    def __init__(self, x: Floats, y: Floats, slopes: Floats) -> None:
+        self.x, self.first_slope = x, slopes[0]
+        widths = np.diff(x)
+        chords = np.diff(y) / widths
+        bends = (slopes[:-1] + slopes[1:] - 2 * chords) / widths
+        pieces = [
+            x[:-1],
+            y[:-1],
+            slopes[:-1],
+            (chords - slopes[:-1]) / widths - bends,
+            bends / widths,
+        ]
+        self._pieces = np.pad(pieces, ((0, 0), (1, 1)), constant_values=np.nan)
+
+    def __call__(self, x: Floats) -> Floats:
+        start, a, b, c, d = self._pieces[:, self.x.searchsorted(x, "right")]
+        past = x - start
+        return np.asarray(a + past * (b + past * (c + past * d)))
+
+    def slope(self, x: Floats) -> Floats:
+        start, _, b, c, d = self._pieces[:, self.x.searchsorted(x, "right")]
+        past = x - start
+        return np.asarray(b + past * (2 * c + 3 * past * d))
 
 
 @dataclass(frozen=True)
@@ -42,7 +72,7 @@ class LambMode:
         first = curve.x[0]
         squared = curve(np.maximum(w, first))
         if first > 0:
-            squared = squared + curve(first, 1) * np.minimum(w**2 - first**2, 0) / (2 * first)
+            squared = squared + curve.first_slope * np.minimum(w**2 - first**2, 0) / (2 * first)
         return np.asarray(squared / (self.thickness_mm / 2) ** 2)
 
     def thinned_wavenumber_squared(self, frequency_hz: ArrayLike, loss_mm: ArrayLike) -> Floats:
@@ -60,7 +90,7 @@ class LambMode:
 
     def group_velocity_m_per_s(self, frequency_hz: ArrayLike) -> Floats:
         w = self._travelling(frequency_hz)
-        slope = 2 * np.sqrt(self._curve(w)) / self._curve(w, 1)
+        slope = 2 * np.sqrt(self._curve(w)) / self._curve.slope(w)
         return np.asarray(self.material.shear_m_per_s * slope)
 
     def _travelling(self, frequency_hz: ArrayLike) -> Floats:
@@ -72,13 +102,13 @@ class LambMode:
         return np.pi * self.thickness_mm * 1e-3 / self.material.shear_m_per_s
 
     @property
-    def _curve(self) -> CubicHermiteSpline:
+    def _curve(self) -> _Cubics:
         ratio = self.material.longitudinal_m_per_s / self.material.shear_m_per_s
         return _branch(round(ratio, 9), {"S": True, "A": False}[self.name[0]], int(self.name[1:]))
 
 
 @lru_cache(maxsize=256)
-def _branch(velocity_ratio: float, symmetric: bool, order: int) -> CubicHermiteSpline:
+def _branch(velocity_ratio: float, symmetric: bool, order: int) -> _Cubics:
     """K^2 over W, which unlike K stays smooth through a cut-off."""
     frequencies, slopes = _family(velocity_ratio, symmetric)
     w, slope = frequencies[:, order], slopes[:, order]
@@ -87,7 +117,7 @@ def _branch(velocity_ratio: float, symmetric: bool, order: int) -> CubicHermiteS
     squared, rise = k**2, 2 * k / slope
     if order == 0:
         w, squared, rise = np.r_[0, w], np.r_[0, squared], np.r_[0 if symmetric else rise[0], rise]
-    return CubicHermiteSpline(w, squared, rise, extrapolate=False)
+    return _Cubics(w, squared, rise)
 
 
 @lru_cache(maxsize=64)

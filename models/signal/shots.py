@@ -1,8 +1,10 @@
 """Which shots of one path are fit to average, and whether their average holds a signal."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from functools import lru_cache
+from typing import Any, Literal
 
 import numpy as np
 
@@ -111,6 +113,8 @@ def flat_topped(shots: Floats) -> Flags:
 def _misfits(shots: Floats, opening: Flags) -> list[Rejection | None]:
     """Compares each shot with the others, through their inner products."""
     count = len(shots)
+    if count < 3 and not opening.any():
+        return [None] * count
     if count < 3:
         # Too few for a majority, but a shutter can only have weakened a shot.
         sizes = shots.std(axis=1)
@@ -119,18 +123,18 @@ def _misfits(shots: Floats, opening: Flags) -> list[Rejection | None]:
     centred = shots - shots.mean(axis=1, keepdims=True)
     products = (centred @ centred.T).astype(float)
     energy = np.diag(products)
-    shared = np.median(products[~np.eye(count, dtype=bool)].reshape(count, -1), axis=1)
-    signal_energy = np.median(shared)
+    shared = _median(products[~np.eye(count, dtype=bool)].reshape(count, -1))
+    signal_energy = _median(shared)
     own_energy = energy - (shared**2 / signal_energy if signal_energy > 0 else 0)
-    floor = 1e-4 * np.median(energy)
-    noise_energy = max(np.median(own_energy), floor)
+    floor = 1e-4 * _median(energy)
+    noise_energy = max(_median(own_energy), floor)
     # That estimate holds in strong noise. In weak noise, a change of strength leaks into it, but
     # not into what is left after projecting a shot on the sum of the quieter half.
-    quieter = own_energy <= np.median(own_energy)
+    quieter = own_energy <= _median(own_energy)
     along = products @ quieter
     left = energy - along**2 / max(along @ quieter, 1e-30)
     disturbed = (own_energy > _OUTLIER_ENERGY * noise_energy) & (
-        left > _OUTLIER_ENERGY * max(np.median(left), floor)
+        left > _OUTLIER_ENERGY * max(_median(left), floor)
     )
     if signal_energy <= 0:
         return ["outlier" if flag else None for flag in disturbed]
@@ -138,7 +142,7 @@ def _misfits(shots: Floats, opening: Flags) -> list[Rejection | None]:
     strength = shared / signal_energy
     # In noise a shot's strength is uncertain, and must not count against it.
     scatter = max(
-        1.48 * np.median(np.abs(strength - 1)),
+        1.48 * _median(np.abs(strength - 1)),
         np.sqrt(noise_energy / shots.shape[1] / signal_energy),
     )
     off = np.abs(strength - 1) > max(_STRENGTH_TOLERANCE, 4 * scatter)
@@ -154,21 +158,35 @@ def _misfits(shots: Floats, opening: Flags) -> list[Rejection | None]:
 
 
 def _signal_to_noise(shots: Floats, sample_rate_hz: float, band_hz: Band) -> float:
-    mean = shots.mean(axis=0)
-    peak_v = np.abs(band_analytic(mean, sample_rate_hz, band_hz)).max()
-    if len(shots) > 1:
+    count = len(shots)
+    if count > 1:
         # Alternating signs cancel the signal and keep the noise, whatever its colour.
-        pairs = len(shots) // 2
-        difference = (shots[0 : 2 * pairs : 2] - shots[1 : 2 * pairs : 2]).sum(axis=0)
-        noise = band_analytic(difference, sample_rate_hz, band_hz).real
-        noise_v = noise.std() / np.sqrt(2 * pairs * len(shots))
+        paired = count - count % 2
+        weights = np.zeros((2, count), shots.dtype)
+        weights[0], weights[1, 0:paired:2], weights[1, 1:paired:2] = 1 / count, 1, -1
+        mean, difference = band_analytic(weights @ shots, sample_rate_hz, band_hz)
+        noise_v = difference.real.std() / math.sqrt(paired * count)
     else:
-        noise_v = _white_noise_in_band_v(mean, sample_rate_hz, band_hz)
+        mean = band_analytic(shots[0], sample_rate_hz, band_hz)
+        noise_v = _white_noise_in_band_v(shots[0], sample_rate_hz, band_hz)
+    peak_v = np.abs(mean).max()
     return float(peak_v / max(noise_v, 1e-6 * peak_v, 1e-12))
 
 
 def _white_noise_in_band_v(volts: Floats, sample_rate_hz: float, band_hz: Band) -> float:
     """One shot has no companions, so its noise is read off the spectrum's floor."""
-    power = np.abs(np.fft.rfft(volts - volts.mean())) ** 2 / len(volts)
-    gain = band_gain(np.fft.rfftfreq(len(volts), 1 / sample_rate_hz), band_hz)
-    return float(np.sqrt(np.median(power) / np.log(2) * np.mean(gain**2)))
+    length = 1 << (len(volts) - 1).bit_length()  # an awkward length takes ten times as long
+    floor = _median(np.abs(np.fft.rfft(volts - volts.mean(), length)))
+    share = _share_in_band(length, sample_rate_hz, band_hz)
+    return float(floor * math.sqrt(share / len(volts) / math.log(2)))
+
+
+@lru_cache(maxsize=16)
+def _share_in_band(length: int, sample_rate_hz: float, band_hz: Band) -> float:
+    return float(np.mean(band_gain(np.fft.rfftfreq(length, 1 / sample_rate_hz), band_hz) ** 2))
+
+
+def _median(values: Floats) -> Any:
+    """Along the last axis. For a few values, numpy's own takes ten times as long."""
+    ordered, count = np.sort(values), values.shape[-1]
+    return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2

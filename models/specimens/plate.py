@@ -1,6 +1,7 @@
 """A plate struck by a laser pulse and heard by a broadband probe: S0, A0 and A1."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from ..physics.materials import Material
 from ..physics.scattering import Disc, outgoing_wave
 from ..schema import Band, Complexes, Floats, Point
 from ..signal.timebase import TimeBase
-from .plate_patch import Patch
 from .plate_truth import PlateTruth, Thinning
+
+if TYPE_CHECKING:
+    from .plate_patch import Patch
 
 # Sized so that a 320 mm path peaks near 0.7 V, with A1 some 25 dB lower.
 _EXCITABILITY_V = {"S0": 18.0, "A0": 40.0, "A1": 19.0}
@@ -70,7 +73,8 @@ class PlateSpecimen:
         for bins, wave in self._modes:
             travel_s = lengths_mm * wave.slowness_s_per_mm
             # The second term drops what would wrap around the FFT: A1 crawls near its cut-off.
-            surviving = np.exp(-travel_s / self._damping_s - (travel_s / (0.75 * period_s)) ** 8)
+            wrapping = np.square(np.square(np.square(travel_s / (0.75 * period_s))))
+            surviving = np.exp(-travel_s / self._damping_s - wrapping)
             direct, *echoes = surviving * outgoing_wave(lengths_mm * wave.wavenumber)
             for scatterer in wave.scatterers:
                 direct = direct * scatterer.transmission(laser_mm, probe_mm)
@@ -95,8 +99,10 @@ class _Wave:
         self.slowness_s_per_mm = 1e-3 / mode.group_velocity_m_per_s(frequency_hz)
         self.scatterers = [self._scatterer(it, mode, frequency_hz) for it in truth.damages]
 
-    def _scatterer(self, damage: Thinning, mode: LambMode, frequency_hz: Floats) -> Disc | Patch:
+    def _scatterer(self, damage: Thinning, mode: LambMode, frequency_hz: Floats) -> "Disc | Patch":
         if not damage.is_disc:
+            from .plate_patch import Patch  # slow to import
+
             return Patch(damage, mode, frequency_hz)
         inside_squared = mode.thinned_wavenumber_squared(frequency_hz, damage.depth_mm)
         centre_mm = (damage.x_mm, damage.y_mm)
