@@ -51,8 +51,7 @@ class _Parent:
                 return job
 
     def raise_if_cancelled(self) -> None:
-        # Unless a question is open, only Cancel is sent during a job.
-        if self._socket.events & zmq.POLLIN:
+        if self._socket.poll(0):  # unless a question is open, only Cancel is sent during a job
             raise _Cancelled
 
     def expect(self, silence_s: float | None) -> None:
