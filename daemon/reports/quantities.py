@@ -50,6 +50,10 @@ def value_text(name: str, value: object) -> str:
         return f"{min(value, 0.99):.0%}".replace("%", " %")
     if name in ("x_mm", "y_mm", "diameter_mm") or name.endswith("_percent"):
         return f"{round(value, 1) + 0:.1f}"
+    if name.endswith("_m"):
+        return f"{value:.3f}"
+    if name.endswith("_db"):
+        return f"{value:.1f}"
     return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 

@@ -17,6 +17,8 @@ export function when(time) {
   return date.toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short" });
 }
 
+export const stamp = (time) => el("span.nowrap", when(time));
+
 export function lasting(seconds) {
   if (seconds < 90) return `${Math.max(Math.round(seconds), 1)} s`;
   if (seconds < 5400) return `${Math.round(seconds / 60)} min`;

@@ -43,7 +43,7 @@ export function plane({ x, y, xLabel, yLabel, image, height, overlay, descriptio
   node.redraw = () => {
     if (!width) return;
     const room = width - MARGIN.left - MARGIN.right, aspect = (y[1] - y[0]) / (x[1] - x[0]);
-    box = { ...MARGIN, width: height ? room : Math.min(room, 520 / aspect) };
+    box = { ...MARGIN, width: height ? room : Math.min(room, 480 / aspect) };
     box.left += (room - box.width) / 2;
     box.height = height ?? box.width * aspect;
     canvas.width = width * devicePixelRatio;

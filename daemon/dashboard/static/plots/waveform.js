@@ -27,7 +27,11 @@ export function waveformPlots(view, gate_us) {
   const [low, high] = view.band_hz.map((hz) => +(hz / 1000).toPrecision(4));
   const [from, to] = gate_us ?? view.window_us ?? [];
   const lines = [{ label: "Filtered", values: view.filtered_v, colour: COLOURS.blue }];
-  if (view.baseline_v) lines.push({ label: "Baseline", values: view.baseline_v, colour: COLOURS.orange, dash: [4, 3] });
+  if (view.baseline_v) {
+    lines.push(
+      { label: "Baseline", values: view.baseline_v, colour: COLOURS.grey, dash: [4, 3] },
+      { label: "Difference", values: view.filtered_v.map((volts, at) => volts - view.baseline_v[at]), colour: COLOURS.orange });
+  }
   const { x, y } = view.spectrogram;
   return el("div",
     qualityFigures(view),

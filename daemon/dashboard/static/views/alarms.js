@@ -1,7 +1,7 @@
 import { get, post } from "../api.js";
 import { signed } from "../dialogs.js";
 import { button, card, el, fill, table } from "../dom.js";
-import { capital, tag, when } from "../words.js";
+import { capital, stamp, tag } from "../words.js";
 
 const MOST_CLEARED = 200;
 
@@ -11,13 +11,13 @@ const acknowledge = (alarm) => signed("Acknowledge", "This records that you have
 const clear = (alarm) => signed("Clear", "Clear an alarm only once its cause is dealt with. A scan that finds it again raises it again.",
   [{ name: "because", label: "What was done", required: true }], (values) => post(`alarms/${alarm.id}/clear`, values));
 
-const signature = (time, by, note) => [el("span.nowrap", when(time)), by && `, ${by}`, note && el(".faint", note)];
+const signature = (time, by, note) => [stamp(time), by && `, ${by}`, note && el(".faint", note)];
 
 function alarmTable(alarms, lastHeading, lastCell) {
   if (!alarms.length) return el("p", "None.");
   return el(".wide", table(["Kind", "Raised", "Message", "Acknowledged", lastHeading], alarms.map((alarm) => [
     tag(alarm.category, alarm.category === "damage" ? "bad" : "doubt"),
-    [el("span.nowrap", when(alarm.raised_at)), alarm.scan && el("div", el("a", { href: `#scan/${alarm.scan}` }, `scan ${alarm.scan}`))],
+    [stamp(alarm.raised_at), alarm.scan && el("div", el("a", { href: `#scan/${alarm.scan}` }, `scan ${alarm.scan}`))],
     capital(alarm.message),
     alarm.acknowledged_at ? signature(alarm.acknowledged_at, alarm.acknowledged_by, alarm.note)
       : !alarm.cleared_at && button("Acknowledge", () => acknowledge(alarm), "primary"),

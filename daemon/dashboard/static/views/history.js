@@ -3,7 +3,7 @@ import { download, get, post } from "../api.js";
 import { signed } from "../dialogs.js";
 import { button, card, choose, el, fill, table } from "../dom.js";
 import { COLOURS, chart } from "../plots/chart.js";
-import { capital, conditionTag, sourceTag, tag, when } from "../words.js";
+import { capital, conditionTag, sourceTag, stamp, tag } from "../words.js";
 import { scanPanel } from "./scan.js";
 
 export const oneScanView = scanPanel;
@@ -28,12 +28,12 @@ export function historyView() {
     const change = (title, action) => () => signed(title,
       `Later scans are compared with scan${ids.length > 1 ? "s" : ""} ${ids.join(", ")}. Any damage already in them will count as normal.`,
       [{ name: "note", label: "Why" }], (values) => post("baselines", { action, scans: ids, ...values }));
-    const when = (enabled, node) => Object.assign(node, { disabled: !enabled });
+    const onlyIf = (enabled, node) => Object.assign(node, { disabled: !enabled });
     fill(actions,
-      when(ids.length === 2, button("Compare two", () => (location.hash = `compare/${ids.join("/")}`))),
+      onlyIf(ids.length === 2, button("Compare two", () => (location.hash = `compare/${ids.join("/")}`))),
       (baseline.length ? [["Extend baseline", "extend"], ["Replace baseline", "replace"]] : [["Set baseline", "set"]])
-        .map(([title, action]) => when(ids.length, button(title, change(title, action)))),
-      when(lines.length, button("Report on all", () => download("views/report", { series }, "report.html"), "push")));
+        .map(([title, action]) => onlyIf(ids.length, button(title, change(title, action)))),
+      onlyIf(lines.length, button("Report on all", () => download("views/report", { series }, "report.html"), "push")));
   }
 
   function showList(more) {
@@ -43,7 +43,7 @@ export function historyView() {
     });
     fill(list,
       lines.length ? table(["", "Scan", "Time", "Condition", "Campaign", "Reason"], lines.map((line) => [
-        tick(line), el("a", { href: `#scan/${line.id}` }, line.name), el("span.nowrap", when(line.time)),
+        tick(line), el("a", { href: `#scan/${line.id}` }, line.name), stamp(line.time),
         el(".row", ["complete", "aborted"].includes(line.state) ? conditionTag(line.condition) : tag("in progress"),
           line.alarm && tag("alarm", "bad"), baseline.includes(line.id) && tag("baseline"), sourceTag(line.source)),
         line.campaign, capital(line.reason),

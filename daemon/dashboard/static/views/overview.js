@@ -1,7 +1,7 @@
 // The first screen: is the structure all right, is the equipment, and when is the next scan?
 import { post } from "../api.js";
 import { button, changed, el, fill } from "../dom.js";
-import { CONDITION_TONES, capital, lasting, secondsUntil, when } from "../words.js";
+import { CONDITION_TONES, capital, lasting, secondsUntil, stamp } from "../words.js";
 import { scanPanel } from "./scan.js";
 
 const answer = (id, question, tone, headline, ...details) =>
@@ -13,7 +13,7 @@ const alarmsLink = (alarms) => alarms.length > 0 &&
 function structure({ last_scan: scan, alarms }) {
   const ask = (...parts) => answer("structure", "Is the structure all right?", ...parts);
   const damage = alarms.filter((alarm) => alarm.category === "damage");
-  const asOf = scan && el("p.faint", `Scan ${scan.name ?? scan.id}${scan.campaign ? ` (${scan.campaign})` : ""} was ${scan.condition}, ${when(scan.finished_at)}`);
+  const asOf = scan && el("p.faint", `Scan ${scan.name ?? scan.id}${scan.campaign ? ` (${scan.campaign})` : ""} was ${scan.condition}, `, stamp(scan.finished_at));
   if (damage.length) return ask("bad", "No: damage alarm", lines(damage.map((it) => it.message)), asOf, alarmsLink(damage));
   if (!scan) return ask("doubt", "Not known", el("p", "No scan has finished yet."));
   const headline = { healthy: "Yes: healthy", inconclusive: "Not known: inconclusive", damaged: "No: damaged" }[scan.condition];
@@ -26,7 +26,7 @@ function equipment({ state, detail, equipment: { faults, checked_at }, alarms })
   const problems = [...new Set([...(state === "unresponsive" ? [`the service is ${detail}`] : []), ...Object.values(faults), ...raised.map((it) => it.message)])];
   if (problems.length) return ask("bad", "No: needs attention", lines(problems), alarmsLink(raised));
   if (!checked_at) return ask("doubt", "Not checked yet");
-  return ask("good", "Yes: working", el("p.faint", `The instruments last answered ${when(checked_at)}`));
+  return ask("good", "Yes: working", el("p.faint", "The instruments last answered ", stamp(checked_at)));
 }
 
 function nextScan({ state, detail, paused, armed, campaigns, current_scan: scan, queue }) {
@@ -43,7 +43,7 @@ function nextScan({ state, detail, paused, armed, campaigns, current_scan: scan,
   const [next] = campaigns.filter((it) => it.next_runs.length).sort((a, b) => secondsUntil(a.next_runs[0]) - secondsUntil(b.next_runs[0]));
   if (!next) return ask("", "None scheduled", now);
   return ask(armed === false ? "doubt" : "good", `In ${lasting(secondsUntil(next.next_runs[0]))}`,
-    el("p.faint", `${next.name}, ${when(next.next_runs[0])}`),
+    el("p.faint", `${next.name}, `, stamp(next.next_runs[0])),
     armed === false && el("p", el("a", { href: "#queue" }, "It will wait until the laser is armed.")), now);
 }
 

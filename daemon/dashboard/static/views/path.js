@@ -33,9 +33,9 @@ export async function openPath(scan, name) {
     const plot = (at) => fill(plots, path.waveforms[at] ? waveformPlots(path.waveforms[at], path.gate_us) : el("p", "It has no stored waveform."));
     fill(body,
       el(".row", sourceTag(scan.source),
-        path.verdicts.map((it) => el("span", `${capital(it.stage)}: `, tag(spaced(it.label), TONES[it.severity]), ` ${it.detail}`)),
         titles.length > 1 && choose("Waveform", titles, 0, plot),
         scan.closed && button("Correct label", () => correct(path.labels), "push")),
+      path.verdicts.map((it) => el("p", `${capital(it.stage)}: `, tag(spaced(it.label), TONES[it.severity]), ` ${it.detail}`)),
       path.figures.length > 0 && figures(path.figures), plots, path.trend.length > 1 && trendPlot(path.trend));
     plot(0);
   }

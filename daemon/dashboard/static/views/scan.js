@@ -51,9 +51,10 @@ export function scanPanel(id) {
     const fromAbove = scan.paths.some((path) => path.ends_mm);
     plot = fromAbove ? pathsPlot(scan, open) : scan.curves.length ? pipePlot(scan) : latest;
     const { headings, rows } = scan.indication_table;
+    const stressed = rows.map((row, at) => (scan.indications[at].severity ? row.map((cell) => el("strong", cell)) : row));
     const findings = scan.closed && [
-      el("h3", "Indications"), rows.length ? el(".wide", table(headings, rows)) : el("p", "None."),
-      scan.reasons.length > 0 && el("ul", scan.reasons.map((reason) => el("li", capital(reason)))), figures(scan.figures)];
+      scan.reasons.length > 0 && el("ul", scan.reasons.map((reason) => el("li", capital(reason)))),
+      el("h3", "Indications"), rows.length ? el(".wide", table(headings, stressed)) : el("p", "None."), figures(scan.figures)];
     const paths = [el("h3", `${scan.paths.length} paths, worst first`), pathList];
     fill(node,
       el(".row", el("h2", `Scan ${scan.name}`), scan.closed ? conditionTag(scan.condition) : tag("in progress"),
