@@ -2,13 +2,13 @@
 
 from ...drivers.stages.role import PositionLost
 from ..pipeline.messages import Jog, Jogged
-from .rig import Rig
+from .motion import Motion
 
 
-def jog(rig: Rig, job: Jog) -> Jogged:
+def jog(motion: Motion, job: Jog) -> Jogged:
     if job.home:
-        rig.get_clear(job.stage, home=True)
-    now = _whereabouts(rig, job.stage)
+        motion.get_clear(job.stage, home=True)
+    now = _whereabouts(motion, job.stage)
     if not (job.to_mm or job.by_mm or job.lower):
         return now
     if not (from_mm := job.to_mm or now.specimen_mm):
@@ -17,15 +17,15 @@ def jog(rig: Rig, job: Jog) -> Jogged:
     by_mm = job.by_mm or (0.0, 0.0)
     target = {job.stage: (from_mm[0] + by_mm[0], from_mm[1] + by_mm[1])}
     try:
-        rig.check_reach(target)
+        motion.check_reach(target)
     except ValueError as error:
         return now.model_copy(update={"refusal": str(error)})
-    rig.move(target, job.lower)
-    return _whereabouts(rig, job.stage)
+    motion.move(target, job.lower)
+    return _whereabouts(motion, job.stage)
 
 
-def _whereabouts(rig: Rig, name: str) -> Jogged:
-    positioner = rig.stages[name]
+def _whereabouts(motion: Motion, name: str) -> Jogged:
+    positioner = motion.stages[name]
     try:
         axes_mm = tuple(positioner.stage.position_mm())
     except PositionLost:

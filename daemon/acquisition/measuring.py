@@ -1,6 +1,7 @@
 """Measures one step: range the scope, check the shots, average them."""
 
 import dataclasses
+from functools import partial
 
 import numpy as np
 
@@ -18,8 +19,10 @@ from ...models.signal.shots import (
 )
 from ..records import Quality, Step, Target, Waveform
 from ..station.schema import Acquisition
+from .motion import Places
 from .ranging import Ranger, clipped
 from .rig import Rig
+from .stopping import Stopping
 
 NO_SIGNAL, CLIPPED, UNSTEADY = "no signal", "clipped", "too many shots rejected"
 
@@ -31,55 +34,60 @@ class Measurer:
         self._rig = rig
         self._settings = settings
         self._ranger = Ranger(settings.range_v)
+        self._stopping = Stopping(settings.enough_signal_to_noise)
 
-    def measure(self, step: Step) -> tuple[Waveform, ...]:
-        """Each waveform is on the step's time base, whatever rate the scope gave."""
+    def measure(self, step: Step, onward: Places | None = None) -> tuple[Waveform, ...]:
+        """Each waveform is on the step's time base, whatever rate the scope gave.
+
+        The stages may set off for `onward` after the first take, and come back if it is not good.
+        """
         rig = self._rig
-        rig.move(step.positions_mm)
+        rig.motion.set_off(step.positions_mm)
         if rig.switch:
             rig.switch.route(step.route)
         rig.source.load(step.drive, step.quiet_s)
         temperature_c = rig.thermometer.temperature_c() if rig.thermometer else None
-        for _ in range(1 + self._settings.retakes):
-            frames = self._shoot_in_range(step)
-            waveforms = tuple(
-                self._waveform(step, it, frames[it.scope_input], temperature_c)
-                for it in step.targets
-            )
-            if not any(waveform.quality.fault == UNSTEADY for waveform in waveforms):
-                break
-        return waveforms
+        retakes, rangings = self._settings.retakes, 1
+        while True:
+            shots = self._stopping.shots(step)
+            taken = step if shots == step.shots else step.model_copy(update={"shots": shots})
+            read = partial(self._read, taken, temperature_c, rangings < _RANGING_TRIES)
+            waveforms = rig.take(self._capture(taken), read, step.positions_mm, onward or {})
+            onward = None
+            if waveforms is None:
+                rangings += 1
+            elif self._stopping.suffices(step, shots, waveforms):
+                if not (retakes and any(it.quality.fault == UNSTEADY for it in waveforms)):
+                    return waveforms
+                retakes, rangings = retakes - 1, 1
 
-    def _shoot_in_range(self, step: Step) -> dict[int, Frames]:
-        # Targets that share an input share its range, and so one of them stands for all.
-        inputs = {it.scope_input: it for it in step.targets}
-        for _ in range(_RANGING_TRIES):
-            frames = self._shoot(
-                step, {key: self._ranger.range_v(it) for key, it in inputs.items()}
-            )
-            if not self._settings.auto_range:
-                break
+    def _capture(self, step: Step) -> Capture:
+        trigger = self._settings.trigger
+        range_v = {key: self._ranger.range_v(it) for key, it in _inputs(step).items()}
+        return Capture(step.time.shifted(trigger.delay_s), range_v, step.shots, trigger)
+
+    def _read(
+        self, step: Step, temperature_c: float | None, may_range: bool
+    ) -> tuple[Waveform, ...] | None:
+        """None if the shots are to be taken again in a better range."""
+        frames = {key: self._fetch(step, key) for key in _inputs(step)}
+        if self._settings.auto_range:
             spoilt = [
                 self._ranger.learn(it, frames[key], _window_of_input(step, key, frames[key]))
-                for key, it in inputs.items()
+                for key, it in _inputs(step).items()
             ]
-            if not any(spoilt):
-                break
-        return frames
+            if may_range and any(spoilt):
+                return None
+        return tuple(
+            self._waveform(step, it, frames[it.scope_input], temperature_c) for it in step.targets
+        )
 
-    def _shoot(self, step: Step, range_v: dict[int, float]) -> dict[int, Frames]:
-        rig, trigger = self._rig, self._settings.trigger
-        opening, wanted = rig.source.opening_shots, step.time.shifted(trigger.delay_s)
-        rig.scope.configure(Capture(wanted, range_v, step.shots + opening, trigger, opening))
-        rig.shoot(step.shots + opening)
-        fetched = {}
-        for scope_input in range_v:
-            frames = rig.scope.fetch(scope_input)
-            if not frames.time.covers(wanted):
-                raise InstrumentError(f"the scope gave ({frames.time}) for ({wanted})")
-            from_launch = frames.time.shifted(-trigger.delay_s)
-            fetched[scope_input] = dataclasses.replace(frames, time=from_launch)
-        return fetched
+    def _fetch(self, step: Step, scope_input: int) -> Frames:
+        delay_s = self._settings.trigger.delay_s
+        frames, wanted = self._rig.scope.fetch(scope_input), step.time.shifted(delay_s)
+        if not frames.time.covers(wanted):
+            raise InstrumentError(f"the scope gave ({frames.time}) for ({wanted})")
+        return dataclasses.replace(frames, time=frames.time.shifted(-delay_s))
 
     def _waveform(
         self, step: Step, target: Target, frames: Frames, temperature_c: float | None
@@ -118,6 +126,11 @@ class Measurer:
                 shots[-1], frames.averaged, witnesses, time, window, band_hz, bool(spoilt.any())
             )
         return average_shots(shots, time, window, band_hz, spoilt, opening)
+
+
+def _inputs(step: Step) -> dict[int, Target]:
+    """Targets that share an input share its range, and so one of them stands for all."""
+    return {it.scope_input: it for it in step.targets}
 
 
 def _window(step: Step, target: Target, frames: Frames) -> slice:

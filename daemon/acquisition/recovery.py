@@ -15,6 +15,7 @@ from ..records import Quality, Step, Waveform
 from .coupling import Coupling
 from .limits import ShotLimitReached, spot_of
 from .measuring import Measurer
+from .motion import Places
 from .rig import Rig
 from .supervisor import Supervisor
 
@@ -40,11 +41,23 @@ class ScanMeasurer:
 
     def measure(self, steps: dict[int, Step]) -> Iterator[Measured]:
         """Failed steps are held back until it is clear that their instrument is not simply gone."""
+        with suppress(GeneratorExit):
+            yield from self._measure_each(steps)
+        # A stage may be on its way to a step that was cancelled. If it fails, it is homed later.
+        try:
+            self._rig.motion.come_to_rest()
+        except Interlocked:
+            raise
+        except InstrumentError as error:
+            _log.warning("%s", error)
+
+    def _measure_each(self, steps: dict[int, Step]) -> Iterator[Measured]:
         held: list[Measured] = []
-        for number, step in steps.items():
+        following = [*(it.positions_mm for it in steps.values()), {}][1:]
+        for (number, step), onward in zip(steps.items(), following, strict=True):
             spot = self._rig.budget.spot = spot_of(step)
             try:
-                waveforms = self._persist(step)
+                waveforms = self._persist(step, onward)
                 self._failed_in_a_row = 0
             except (_GaveUp, ShotLimitReached) as error:
                 waveforms = _failed(step, f"not measured: {error}")
@@ -55,21 +68,23 @@ class ScanMeasurer:
                 held = []
         yield from held
 
-    def _persist(self, step: Step) -> tuple[Waveform, ...]:
+    def _persist(self, step: Step, onward: Places) -> tuple[Waveform, ...]:
         # A stage is not driven into the same obstacle for every path that ends there.
         for place in step.positions_mm.items():
             if place in self._out_of_reach:
                 raise _GaveUp(self._out_of_reach[place])
+        if onward.items() & self._out_of_reach.keys():
+            onward = {}
         blamed = set()
         for _ in range(self._settings.attempts):
             try:
-                return self._measure_coupled(step)
+                return self._measure_coupled(step, onward)
             except Interlocked:
                 raise
             except InstrumentError as error:
-                problem = str(error)
+                problem, onward = str(error), {}
             _log.warning("Path %s: %s. Reconnecting.", step.targets[0].path, problem)
-            blamed.add(self._rig.failed_stage)
+            blamed.add(self._rig.motion.failed_stage)
             self._reconnect()
         if len(blamed) == 1 and (stage := blamed.pop()):
             self._out_of_reach[stage, step.positions_mm[stage]] = problem
@@ -78,11 +93,11 @@ class ScanMeasurer:
             raise Unreachable(f"{self._failed_in_a_row} paths in a row failed: {problem}")
         raise _GaveUp(problem)
 
-    def _measure_coupled(self, step: Step) -> tuple[Waveform, ...]:
-        waveforms = self._measure_once(step)
-        if not (probes := self._rig.unchecked_probes & step.positions_mm.keys()):
+    def _measure_coupled(self, step: Step, onward: Places) -> tuple[Waveform, ...]:
+        waveforms = self._measure_once(step, onward)
+        if not (probes := self._rig.motion.unchecked_probes & step.positions_mm.keys()):
             return waveforms
-        stages = [self._rig.stages[name].settings for name in probes]
+        stages = [self._rig.motion.stages[name].settings for name in probes]
         least_share = max(it.least_coupling for it in stages)
         # The first seating has nothing to be compared with but a second one.
         second_opinion = not (self._coupling.has_reference or any(it.by_hand for it in stages))
@@ -93,16 +108,14 @@ class ScanMeasurer:
                 if (good and not second_opinion) or not reseats_left:
                     break
                 second_opinion = False
-                self._rig.reseat(sorted(probes))
-                waveforms = self._measure_once(step)
-        self._rig.unchecked_probes -= probes
+                self._rig.motion.reseat(sorted(probes))
+                waveforms = self._measure_once(step, {})
+        self._rig.motion.unchecked_probes -= probes
         return waveforms
 
-    def _measure_once(self, step: Step) -> tuple[Waveform, ...]:
+    def _measure_once(self, step: Step, onward: Places) -> tuple[Waveform, ...]:
         self._rig.budget.require(step.shots)
-        waveforms = self._measurer.measure(step)
-        self._rig.verify(step.positions_mm)
-        return waveforms
+        return self._measurer.measure(step, onward)
 
     def _reconnect(self) -> None:
         deadline_s, pause_s = time.monotonic() + self._settings.reconnect_s, _FIRST_PAUSE_S

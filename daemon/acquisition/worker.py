@@ -43,7 +43,7 @@ class AcquisitionWorker:
             elif isinstance(job, Measure):
                 yield from self._measure(self._connect(job.setup), job)
             else:
-                yield jog(self._connect(job.setup).rig, job)
+                yield jog(self._connect(job.setup).rig.motion, job)
         except Exception:
             # After a failure no link can be trusted to be in step.
             self.close()
@@ -89,7 +89,7 @@ class AcquisitionWorker:
 def _check_steps(opened: _Open, steps: dict[str, Step]) -> None:
     for place, step in steps.items():
         try:
-            opened.rig.check_reach(step.positions_mm)
+            opened.rig.motion.check_reach(step.positions_mm)
             opened.setup.safety.check_drive(step, opened.rig.shortest_period_s)
         except ValueError as error:
             raise BadInput(f"{place}: {error}") from None

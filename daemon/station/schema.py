@@ -98,6 +98,8 @@ class Acquisition(Schema):
     """When the record starts, counted from the launch of the wave."""
     shots: int = Field(8, ge=1, le=10_000)
     """How many shots are averaged for each path."""
+    enough_signal_to_noise: float | None = Field(None, ge=10, le=1e6)
+    """If set, a path gets only the shots that this ratio needs: at least 3, and at most `shots`."""
     scope_input: Literal[1, 2, 3, 4] = 1
     """The scope channel that the receiver is connected to."""
     range_v: PositiveFloat = 2.0

@@ -34,7 +34,11 @@ class Motor:
     def go_to(self, target_mm: float, after_s: float = 0) -> None:
         self._from_mm, self.target_mm = self.position_mm(), target_mm
         self._start_s = self._now_s() + after_s
-        self.arrival_s = self._start_s + abs(target_mm - self._from_mm) / self.speed_mm_per_s
+        cruising_s = abs(target_mm - self._from_mm) / self.speed_mm_per_s
+        ramp_s = self.speed_mm_per_s / ACCELERATION_MM_PER_S2
+        # A short move never reaches full speed.
+        moving_s = cruising_s + ramp_s if cruising_s > ramp_s else 2 * (cruising_s * ramp_s) ** 0.5
+        self.arrival_s = self._start_s + moving_s
         if target_mm != self._from_mm:
             self._gantry.started(self, self._start_s)
 

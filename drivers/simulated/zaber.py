@@ -41,6 +41,7 @@ class _Axis:
 
 
 class SimulatedZaber(StageDevice):
+    latency_s = 0.004  # a command and its reply at 115200 baud
     faults = (*StageDevice.faults, "stage_displaced", "zaber_running_hot")
     quirks = ("zaber_moves_unhomed", "zaber_checksums", "zaber_alerts")
 

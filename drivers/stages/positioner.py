@@ -1,6 +1,7 @@
 """What is the same for every controller: limits, homing, lifting, deadlines and position checks."""
 
 import math
+import time
 from collections.abc import Callable, Sequence
 
 from ...models.errors import BadInput
@@ -29,6 +30,8 @@ class Positioner:
         self._sent_to_mm: dict[int, float] = {}
         self._readings_mm: Sequence[float] = ()
         self._move_s = 0.0
+        self.at_rest_s = 0.0
+        """On the monotonic clock: when the last move ended, or this one is expected to."""
         self._in_doubt = False
         self._check_lift()
 
@@ -64,6 +67,10 @@ class Positioner:
     def start_move(self, specimen_mm: Point) -> None:
         self.check_reach(specimen_mm)
         self.get_clear()
+        self.start_from_rest(specimen_mm)
+
+    def start_from_rest(self, specimen_mm: Point) -> None:
+        """For a stage that is clear of the specimen, and whose position was verified just now."""
         self._start(dict(enumerate(self.settings.axes_mm(specimen_mm))))
 
     def finish_move(self) -> None:
@@ -116,6 +123,7 @@ class Positioner:
         )
         self._sent_to_mm |= targets_mm
         self.stage.start_move(targets_mm)
+        self.at_rest_s = time.monotonic() + self._move_s
 
     def _homing_s(self) -> float:
         """Of all the axes in turn, since some controllers home them in one go."""
@@ -130,6 +138,7 @@ class Positioner:
         self._before_waiting(timeout_s)
         complaint = f"the {self.name} stage is still {doing}; check that nothing is in its way"
         wait_until(lambda: not self.stage.moving(), timeout_s, complaint)
+        self.at_rest_s = time.monotonic()
 
     def _check_lift(self) -> None:
         if not (lift := self.settings.lift):

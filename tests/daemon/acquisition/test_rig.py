@@ -44,7 +44,7 @@ def test_stages_go_to_the_specimen_point_with_the_shutter_closed(set_up):
 def test_an_open_shutter_is_closed_before_a_move(set_up):
     simulated, rig, _, steps = set_up()
     rig.source.fire(1)
-    rig.move(steps[0].positions_mm)
+    rig.motion.move(steps[0].positions_mm)
     assert simulated.bench.moves_with_beam_on == 0
 
 
@@ -58,7 +58,7 @@ def test_a_move_past_either_limit_is_refused_and_nothing_moves(set_up, point_mm)
     simulated, rig, _, _ = set_up(instruments__stages__probe__travel_mm=[[-99, 999], [-99, 400]])
     before_mm = true_position_mm(simulated, "laser")
     with pytest.raises(ValueError, match="outside its travel"):
-        rig.move({"laser": (0, 0), "probe": point_mm})
+        rig.motion.move({"laser": (0, 0), "probe": point_mm})
     assert true_position_mm(simulated, "laser") == before_mm
 
 
