@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from ....models.diagnosis.array.echoes import Echoes
 from ....models.diagnosis.array.regions import region_architecture, region_input
@@ -17,12 +17,13 @@ from ....models.networks.mlista import MlIsta
 from ....models.schema import Floats, Point, Schema
 from ....models.specimens.composite_truth import CompositeTruth, Delamination
 from .. import TrainingRequest
+from ..choices import chosen_architecture, parse_options
 from .evaluation import PRISTINE, echoes_of
 from .scans import ScanReader
 from .simulation import averaged_scan, specimen
 from .station import ArrayStation
 
-_ARCHITECTURES = ("lw-csc", "cnn")
+_SPARSE = {"lw-csc": True, "cnn": False}
 _HELD_OUT = 0.1
 _LOST_TRANSDUCER_RATE = 0.15
 
@@ -42,7 +43,10 @@ def train(
     station: ArrayStation, request: TrainingRequest, sites_mm: Sequence[Sequence[Point]] = ()
 ) -> Model:
     """Damage is simulated anywhere in each region, or only at that region's `sites_mm`."""
-    options, layout = _options(station, request), station.layout
+    if not station.array.regions:
+        raise BadInput(f"{station.file}: has no `array.regions`, so it needs no model")
+    sparse = chosen_architecture(_SPARSE, request.architecture)
+    options, layout = parse_options(Options, request.options), station.layout
     checked_device(request.device)
     reader, rng = ScanReader(layout), np.random.default_rng(request.seed)
     try:
@@ -67,7 +71,6 @@ def train(
         trained_on += f" and {len(recorded)} recorded scans"
 
     torch.manual_seed(request.seed)
-    sparse = request.architecture != "cnn"
     architecture = region_architecture(layout, reader.finder, options.unfoldings * sparse, sparse)
     network = MlIsta(architecture)
     inputs, classes = map(np.array, zip(*examples, strict=True))
@@ -100,23 +103,6 @@ def random_plate(rng: np.random.Generator) -> CompositeTruth:
         s0_share=rng.uniform(0.01, 0.08),
         bonding_seed=int(rng.integers(1 << 31)),
     )
-
-
-def _options(station: ArrayStation, request: TrainingRequest) -> Options:
-    if not station.array.regions:
-        raise BadInput(f"{station.file}: has no `array.regions`, so it needs no model")
-    if request.architecture not in (None, *_ARCHITECTURES):
-        raise BadInput(
-            f"--arch {request.architecture}: an array has {' and '.join(_ARCHITECTURES)}"
-        )
-    try:
-        return Options.model_validate(request.options or {})
-    except ValidationError as error:
-        problem = error.errors()[0]
-        known = ", ".join(Options.model_fields)
-        raise BadInput(
-            f"--set {problem['loc'][0]}: {problem['msg']}; an array has {known}"
-        ) from None
 
 
 def _recorded(reader: ScanReader, request: TrainingRequest) -> list[tuple[Echoes, int]]:

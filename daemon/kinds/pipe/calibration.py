@@ -12,7 +12,8 @@ from ....models.errors import BadInput, ToneburstError
 from ....models.physics.steering import SIGNS
 from ....models.physics.torsion import NEPERS_PER_DB
 from ....models.schema import Schema
-from ..calibrating import Calibration, Measure, parse_options
+from ..calibrating import Calibration, Measure
+from ..choices import parse_options
 from .coverage import front_to_back_db
 from .plan import PipePlan
 from .shots import Shots, sorted_shots

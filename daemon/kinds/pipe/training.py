@@ -7,13 +7,12 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from ....models.diagnosis.pipe.windows import Inputs
-from ....models.errors import BadInput
 from ....models.networks.classifier import checked_device, fit, probabilities, weights_of
 from ....models.networks.files import Model, ModelCard
 from ....models.networks.mlp import Activation, Perceptron, fit_whole_batches
 from ....models.schema import Schema
 from .. import TrainingRequest
-from ..calibrating import parse_options
+from ..choices import chosen_architecture, parse_options
 from .examples import as_inputs, labels_for, multiplied, recorded_windows, simulated_windows
 from .station import PipeStation
 
@@ -58,16 +57,14 @@ _ARCHITECTURES: dict[str, type[EnvelopeOptions | PaperOptions]] = {
 
 
 def train(station: PipeStation, request: TrainingRequest) -> Model:
-    name, track = request.architecture or "envelope", request.track
-    if name not in _ARCHITECTURES:
-        raise BadInput(f"--arch {name}: a pipe has {' and '.join(_ARCHITECTURES)}")
-    options = parse_options(_ARCHITECTURES[name], request.options or {})
+    design, track = chosen_architecture(_ARCHITECTURES, request.architecture), request.track
+    options = parse_options(design, request.options)
     device = checked_device(request.device)
     settings = station.window_settings().model_copy(update={"inputs": options.inputs})
     rng = np.random.default_rng(request.seed)
     recorded = recorded_windows(station, request.examples)
     labels = labels_for(recorded)
-    to_simulate = [it for it in labels if name != "mlp" or it not in recorded]
+    to_simulate = [it for it in labels if design is EnvelopeOptions or it not in recorded]
     simulated = simulated_windows(to_simulate, options.windows, settings, rng, track)
 
     torch.manual_seed(request.seed)

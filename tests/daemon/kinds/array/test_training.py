@@ -52,5 +52,5 @@ def test_a_seed_gives_one_model():
 
 @pytest.mark.parametrize("wrong", [{"architecture": "mlp"}, {"plates": "1"}, {"width": "3"}])
 def test_a_wrong_option_is_refused(wrong):
-    with pytest.raises(BadInput, match="an array has"):
+    with pytest.raises(BadInput, match=r"lw-csc, cnn|plates, epochs"):
         train(**wrong)

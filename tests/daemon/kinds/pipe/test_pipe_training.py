@@ -50,7 +50,7 @@ def test_a_label_on_a_whole_trace_teaches_its_strongest_undeclared_echo(tmp_path
 @pytest.mark.parametrize(
     ("architecture", "options", "message"),
     [
-        ("cnn", {}, "envelope and mlp"),
+        ("cnn", {}, "envelope, mlp"),
         ("mlp", {"activation": "sigmoid"}, "activation"),
         (None, {"regularisation": "1"}, "regularisation"),
     ],
