@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -32,98 +32,117 @@ COMMITTED = "SELECT scan, step, crc32 FROM waveforms"
 NEWER = "SELECT 1 FROM waveforms WHERE id > ?"
 
 
-class SourceWatch:
-    """Says when the source is on. It can also freeze the bench at such a moment."""
+class Trial(ExitStack):
+    """A service on a bench that outlives it, and what became of each kill."""
 
-    def __init__(self, bench):
-        self._bench = bench
+    def __init__(self, values, folder):
+        super().__init__()
+        self.data, self.station = folder / "data", station_of(values)
+        self.killed, self._off_after_s = Counter(), []
+        simulators = self.enter_context(closing(StationBench(self.station)))
+        self.bench = simulators.bench
+        instruments = simulators.instruments.model_dump(mode="json")
+        self._file = write_station(folder, values | {"instruments": instruments})
+        self._log = self.enter_context((folder / "log").open("w"))
+        self.client = self.enter_context(Client.of(self.data))
+        self._service = None
+        self.callback(self.stop)
 
-    def is_on(self):
-        with self._bench.lock:
-            return self._bench.beam(self._bench.clock.now_s() + 1) > 0
+    def start(self):
+        self._service = start_service(self._file, self.data, stderr=self._log, process_group=0)
 
-    def kill(self, pid, while_on):
-        """Whether the source was on at the kill."""
-        deadline_s = time.monotonic() + 2 * while_on
-        while True:
-            with self._bench.lock:
-                if (was_on := self.is_on()) or time.monotonic() >= deadline_s:
-                    os.kill(pid, signal.SIGKILL)
-                    return was_on
-            time.sleep(2e-4)
+    def stop(self):
+        if self._service:
+            self._service.terminate()
+            self._service.wait()
 
+    def source_is_on(self):
+        with self.bench.lock:
+            return bool(self.bench.period_s and self.bench.beam(self.bench.clock.now_s() + 1))
 
-def run(kills, seed, folder, positions=5):
-    rng, data = random.Random(seed), folder / "data"
-    values = small_plate(positions, campaigns=[{"name": "always", "every_s": 1}])
-    seen, killed, off_after_s = set(), Counter(), []
-    with closing(StationBench(station_of(values))) as bench, Client.of(data) as client:
-        values["instruments"] = bench.instruments.model_dump(mode="json")
-        file, source = write_station(folder, values), SourceWatch(bench.bench)
-        log = (folder / "log").open("w")
-        service = start_service(file, data, stderr=log)
-        try:
-            until(client.status)
-            for number in range(kills):
-                role = ROLES[number % len(ROLES)]
-                # Mostly in mid-scan, and otherwise while something is still starting or closing.
-                if role == "acquisition" or rng.random() < 0.3:
-                    until(partial(rows, data, NEWER, len(seen)), pause_s=0.05)
-                time.sleep(rng.uniform(0, 0.5))
-                was_on = until(lambda role=role: _kill(client, source, role, rng.random() < 0.5))
-                killed_s = time.monotonic()
-                killed[role] += 1
-                until(lambda: not source.is_on(), pause_s=0.002)
-                if was_on == "on" and role != "analysis":
-                    off_after_s.append(time.monotonic() - killed_s)
-                committed = set(rows(data, COMMITTED))
-                assert seen <= committed, f"lost or changed: {seen - committed}"
-                seen = committed
-                if role == "coordinator":
-                    service.wait()
-                    service = start_service(file, data, stderr=log)
-                print(f"kill {number + 1}: {role}, source {was_on}", file=sys.stderr)
-            last = rows(data, "SELECT max(id) FROM scans")[0][0]
-            until(lambda: rows(data, "SELECT 1 FROM scans WHERE id > ?", last), pause_s=0.2)
-        finally:
-            service.terminate()
-            service.wait()
-            log.close()
+    def kill(self, role, while_on):
+        """Returns "on" or "off", as the source was. A killed coordinator needs a `start`."""
+        was = until(partial(self._try_to_kill, role, while_on))
+        killed_s = time.monotonic()
+        self.killed[role] += 1
+        until(lambda: not self.source_is_on(), pause_s=0.002)
+        if was == "on" and role != "analysis":
+            self._off_after_s.append(time.monotonic() - killed_s)
+        if role == "coordinator":
+            self._service.wait()
+        return was
+
+    def finish(self):
+        """Lets the scan in hand close, stops the service, and returns that scan's id."""
+        last = rows(self.data, "SELECT max(id) FROM scans")[0][0]
+        until(lambda: rows(self.data, "SELECT 1 FROM scans WHERE id > ?", last), 600, 0.2)
+        self.stop()
+        return last
+
+    def audit(self, seen, last, paths):
+        """`seen` are rows of COMMITTED from earlier, and `paths` each campaign's, by its name."""
+
+        def count(query):
+            return len(rows(self.data, query))
+
+        def has_a_gap(scan, campaign):
+            tables = ("waveforms WHERE", "verdicts WHERE stage = 'final' AND")
+            stored = (rows(self.data, f"SELECT path FROM {it} scan = ?", scan) for it in tables)
+            return any({path for (path,) in it} != set(paths[campaign]) for it in stored)
+
+        verify(self.data)
+        committed = rows(self.data, COMMITTED)
+        listed = "SELECT id, state, provenance ->> 'campaign' FROM scans WHERE id <= ?"
+        scans = rows(self.data, listed, last)
+        repeated = "SELECT 1 FROM {} GROUP BY scan, path{} HAVING count(*) > 1"
         return {
-            "kills": dict(killed),
-            **_audit(data, seen, last, 2 * positions**2),
-            "kills_with_source_on": len(off_after_s),
-            "longest_until_source_off_s": round(max(off_after_s, default=0), 3),
-            "source_on_at_the_end": source.is_on(),
-            "moves_with_source_on": bench.bench.moves_with_beam_on,
+            "kills": dict(self.killed),
+            "scans": dict(Counter(state for _, state, _ in scans)),
+            "resumed": count("SELECT 1 FROM events WHERE type = 'scan_resumed'"),
+            "paths": len(committed),
+            "lost": len(seen - set(committed)),
+            "duplicated": count(repeated.format("waveforms", ""))
+            + count(repeated.format("verdicts", ", stage")),
+            "scans_with_a_gap": sum(has_a_gap(scan, campaign) for scan, _, campaign in scans),
+            "kills_with_source_on": len(self._off_after_s),
+            "longest_until_source_off_s": round(max(self._off_after_s, default=0), 3),
+            "source_on_at_the_end": self.source_is_on(),
+            "moves_with_source_on": self.bench.moves_with_beam_on,
         }
 
+    def _try_to_kill(self, role, while_on):
+        with suppress(KeyError, ProcessLookupError):
+            pid = self.client.status().equipment.processes[role]
+            deadline_s = time.monotonic() + 2 * while_on
+            while True:
+                # The lock freezes the bench, so the source is still as it was seen.
+                with self.bench.lock:
+                    if (is_on := self.source_is_on()) or time.monotonic() >= deadline_s:
+                        os.kill(pid, signal.SIGKILL)
+                        return "on" if is_on else "off"
+                time.sleep(2e-4)
+        return None
 
-def _kill(client, source, role, while_on):
-    with suppress(KeyError, ProcessLookupError):
-        return "on" if source.kill(client.status().equipment.processes[role], while_on) else "off"
-    return None
 
-
-def _audit(data, seen, last, paths):
-    def count(query, *values):
-        return len(rows(data, query, *values))
-
-    verify(data)
-    short = "SELECT 1 FROM scans WHERE id <= ? AND ? != (SELECT count(*) FROM {} scan = scans.id)"
-    repeated = "SELECT 1 FROM {} GROUP BY scan, path{} HAVING count(*) > 1"
-    return {
-        "scans": dict(
-            rows(data, "SELECT state, count(*) FROM scans WHERE id <= ? GROUP BY 1", last)
-        ),
-        "resumed": count("SELECT 1 FROM events WHERE type = 'scan_resumed'"),
-        "paths": count(COMMITTED),
-        "lost": len(seen - set(rows(data, COMMITTED))),
-        "duplicated": count(repeated.format("waveforms", ""))
-        + count(repeated.format("verdicts", ", stage")),
-        "scans_with_a_gap": count(short.format("waveforms WHERE"), last, paths)
-        + count(short.format("verdicts WHERE stage = 'final' AND"), last, paths),
-    }
+def run(kills, seed, folder):
+    rng, seen = random.Random(seed), set()
+    with Trial(small_plate(campaigns=[{"name": "always", "every_s": 1}]), folder) as trial:
+        trial.start()
+        until(trial.client.status)
+        for number in range(kills):
+            role = ROLES[number % len(ROLES)]
+            # Mostly in mid-scan, and otherwise while something is still starting or closing.
+            if role == "acquisition" or rng.random() < 0.3:
+                until(partial(rows, trial.data, NEWER, len(seen)), pause_s=0.05)
+            time.sleep(rng.uniform(0, 0.5))
+            was = trial.kill(role, rng.random() < 0.5)
+            committed = set(rows(trial.data, COMMITTED))
+            assert seen <= committed, f"lost or changed: {seen - committed}"
+            seen = committed
+            if role == "coordinator":
+                trial.start()
+            print(f"kill {number + 1}: {role}, source {was}", file=sys.stderr)
+        return trial.audit(seen, trial.finish(), {"always": trial.station.paths})
 
 
 if __name__ == "__main__":
