@@ -67,6 +67,17 @@ def raise_alarm(
         return _announce(store, alarm_id, "alarm_raised", scan)
 
 
+def renew_alarm(store: Store, alarm_id: int, message: str, scan: int) -> Alarm:
+    """Raises a standing alarm again, so that it has to be acknowledged again."""
+    with store.transaction():
+        change = (
+            "UPDATE alarms SET message = ?, scan = ?, acknowledged_at = NULL,"
+            " acknowledged_by = NULL, note = NULL WHERE id = ?"
+        )
+        store.rows(change, message, scan, alarm_id)
+        return _announce(store, alarm_id, "alarm_raised", scan)
+
+
 def acknowledge_alarm(store: Store, alarm_id: int, by: str, note: str = "") -> Alarm:
     """Records that someone knows of it; it still stands. The events keep earlier notes."""
     with store.transaction():

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Sequence
 
-from ..records import CHANGE, Concern, Condition, Findings, Scan
+from ..records import CHANGE, SOUND_LABELS, Concern, Findings, Scan
 from ..store.writer import Store
-from .alarms import clear_key, list_alarms, raise_alarm
+from .alarms import clear_key, list_alarms, raise_alarm, renew_alarm
 from .baselines import baseline_at
 
 SIZED = "indication"
 """The key of the alarm for damage that one scan is enough to show."""
 
 _GONE_SHARE = 0.7
+_GROWN = 1.5
 
 
 def lingering_change(store: Store, scan: Scan, findings: Findings) -> str | None:
@@ -26,7 +27,7 @@ def lingering_change(store: Store, scan: Scan, findings: Findings) -> str | None
 
 
 def update_alarms(
-    store: Store, scan: Scan, condition: Condition, concerns: Sequence[Concern], clear_scans: int
+    store: Store, scan: Scan, findings: Findings, concerns: Sequence[Concern], clear_scans: int
 ) -> None:
     for concern in concerns:
         ((present,),) = store.rows(
@@ -35,7 +36,11 @@ def update_alarms(
             *(scan.series, concern.key, concern.category),
         )
         if present >= concern.scans:
-            raise_alarm(store, scan.series, concern.category, concern.key, concern.message, scan.id)
+            about = scan.series, concern.category, concern.key
+            alarm = raise_alarm(store, *about, concern.message, scan.id)
+            then = store.scan(alarm.scan).findings if alarm.scan else None
+            if concern.key == SIZED and then and _is_worse(findings, then):
+                renew_alarm(store, alarm.id, f"it has got worse: {concern.message}", scan.id)
     if scan.stopped_because:
         return  # Part of a scan cannot show that anything has gone.
 
@@ -45,7 +50,7 @@ def update_alarms(
         if key in current:
             continue
         # Only a healthy scan speaks against damage.
-        absent = absent + 1 if category == "equipment" or condition == "healthy" else 0
+        absent = absent + 1 if category == "equipment" or findings.condition == "healthy" else 0
         this = "series = ? AND key = ?"
         if absent >= (1 if key == SIZED else clear_scans):
             clear_key(store, scan.series, key, "the latest scans do not show it", scan.id)
@@ -53,3 +58,15 @@ def update_alarms(
         else:
             change = f"UPDATE concerns SET present = 0, absent = ? WHERE {this}"
             store.rows(change, absent, scan.series, key)
+
+
+def _is_worse(now: Findings, then: Findings) -> bool:
+    """A known defect's alarm must not hide a second defect, or its own growth."""
+    new, old = (
+        [it for it in each.indications if it.label not in SOUND_LABELS] for each in (now, then)
+    )
+    return len(new) > len(old) or any(
+        max((getattr(it, size) or 0 for it in new), default=0)
+        > _GROWN * max((getattr(it, size) or math.inf for it in old), default=math.inf)
+        for size in ("depth_mm", "diameter_mm", "cross_section_percent")
+    )

@@ -25,7 +25,7 @@ def close_scan(store: Store, scan_id: int, conclusion: Conclusion) -> None:
         indications = tuple(with_growth(store, scan, it) for it in findings.indications)
         findings = findings.model_copy(update={"indications": indications})
         concerns = [*conclusion.concerns, *_unjudged(store, scan, findings, settings)]
-        update_alarms(store, scan, findings.condition, concerns, settings.confirm_scans)
+        update_alarms(store, scan, findings, concerns, settings.confirm_scans)
         alarm = bool(list_alarms(store, scan.series, "damage"))
         store.close_scan(scan_id, conclusion.model_copy(update={"findings": findings}), alarm)
         set_first_baseline(store, scan.series, settings.baseline_scans)

@@ -3,6 +3,8 @@ from contextlib import closing
 import pytest
 
 from toneburst.daemon.monitoring import alarms
+from toneburst.daemon.pipeline.closing import close_scan
+from toneburst.daemon.records import Concern, Conclusion, Findings, Indication, Provenance
 from toneburst.daemon.store.reader import StoreReader
 from toneburst.daemon.store.writer import Store
 from toneburst.models.errors import BadInput
@@ -41,3 +43,23 @@ def test_alarms_keep_to_their_series_and_category(tmp_path, opened):
     assert len(alarms.list_alarms(store, one, include_cleared=True)) == 1
     with pytest.raises(BadInput, match="there is no alarm 9"):
         alarms.acknowledge_alarm(store, 9, "someone")
+
+
+def test_a_standing_alarm_is_raised_again_by_a_second_defect_and_by_growth(tmp_path, opened):
+    store = opened(Store(tmp_path))
+    origin = Provenance(
+        source="simulated", station={}, instruments={}, model_sha256=None, software_version="0"
+    )
+    unacknowledged = []
+    for depths_mm in ([1], [1.2], [1.2, 0.5], [1.2], [1.3, 0.5], [2, 0.5]):
+        found = [Indication(label="wall_loss", depth_mm=it) for it in depths_mm]
+        conclusion = Conclusion(
+            findings=Findings(condition="damaged", indications=found),
+            concerns=[Concern(category="damage", key="indication", message="thinner")],
+        )
+        close_scan(store, store.begin_scan(store.series("a", "simulated"), origin, []), conclusion)
+        (alarm,) = alarms.list_alarms(store)
+        unacknowledged.append(not alarm.acknowledged_at)
+        alarms.acknowledge_alarm(store, alarm.id, "me")
+    assert unacknowledged == [True, False, True, False, False, True]
+    assert [it.scan for it in store.events() if it.type == "alarm_raised"] == [1, 3, 6]
