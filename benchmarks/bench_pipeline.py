@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import TONEBURST, cost_of, show
+from measuring import TONEBURST, cost_of, cpu_s_of, show
 
 LAB_SCRIPT = Path(__file__).with_name("lab_script.py")
 
@@ -47,8 +47,7 @@ def path_costs_s(recording, station, folder):
     def read_clocks(event):
         if event.type in ("scan_started", "paths_judged"):
             pids = coordinator.process_ids().items()
-            # The processor-time clock of another process, as clock_getcpuclockid names it.
-            clocks = {role: time.clock_gettime(~pid << 3 | 2) for role, pid in pids}
+            clocks = {role: cpu_s_of(pid) for role, pid in pids}
             readings.append(clocks | {"wall": time.perf_counter()})
 
     with Coordinator(folder, read_clocks) as coordinator:

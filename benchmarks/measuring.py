@@ -1,12 +1,16 @@
 """What the speed benchmarks share."""
 
+import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 TONEBURST = Path(sys.executable).with_name("toneburst")
 
@@ -37,6 +41,33 @@ def cost_of(*command):
         if child.returncode:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()}")
         return Cost(wall_s, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, output.read(9999))
+
+
+def cpu_s_of(pid):
+    """Another process's clock, as clock_getcpuclockid names it."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def peak_mb_of(pid):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+@contextmanager
+def served(station, data):
+    """A simulated service's process id, and a function that fetches one of its routes."""
+    command = [TONEBURST, "serve", station, "--simulate", "--data", data, "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as service:
+        try:
+            url = json.loads(service.stdout.readline())["url"].rstrip("/")
+            headers = {"Authorization": f"Bearer {(data / 'token').read_text()}"}
+
+            def get(route):
+                with urlopen(Request(url + route, headers=headers)) as reply:
+                    return reply.read()
+
+            yield service.pid, get
+        finally:
+            service.terminate()
 
 
 def best_of(rounds, repeats, *steps, clock=time.perf_counter):
