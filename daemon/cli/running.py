@@ -31,12 +31,14 @@ def run_scans(
     _conclude(data, scan_ids, as_json, report)
 
 
-def run_scan_in_service(data: Path, as_json: bool, station: Station, simulate: bool) -> None:
+def run_scan_in_service(
+    data: Path, as_json: bool, station: Station, simulate: bool, campaign: str | None = None
+) -> None:
     from .served import scan_through_service
 
     progress = ScanProgress()
     with progress.bar:
-        scan_id = scan_through_service(data, station, simulate, progress.show)
+        scan_id = scan_through_service(data, station, simulate, progress.show, campaign)
     _conclude(data, [scan_id], as_json, report=False)
 
 

@@ -19,7 +19,11 @@ _RELOAD_S = 5
 
 
 def scan_through_service(
-    data: Path, station: Station, simulate: bool, show: Callable[[Event], None]
+    data: Path,
+    station: Station,
+    simulate: bool,
+    show: Callable[[Event], None],
+    campaign: str | None,
 ) -> int:
     """Returns the closed scan's id. Ctrl-C cancels the run."""
     with Client.of(data) as service:
@@ -31,7 +35,7 @@ def scan_through_service(
                     "file, --simulate and model, or choose another data folder"
                 )
             time.sleep(0.2)
-        run = service.run_now()
+        run = service.run_now(campaign)
         click.echo(f"Queued as run {run.id} in the service at {status.url}.", err=True)
         try:
             run = _follow(service, run, status.last_event, show)

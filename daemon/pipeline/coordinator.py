@@ -19,6 +19,8 @@ from ..acquisition.safety import halt_names
 from ..kinds.fixed_plan import FixedPlan
 from ..recordings.recording import Recording
 from ..records import Event, Provenance, Scan, Source, Step, Waveform
+from ..service.campaigns import plan_of, series_name
+from ..service.settings import Campaign
 from ..station.schema import Instruments, Station
 from ..store.writer import Store
 from .hub import Hub
@@ -143,13 +145,18 @@ class Coordinator:
         return self._get_ready(station, setup, places)
 
     def scan(
-        self, station: Station, simulate: bool = False, plan: kinds.Plan | None = None
+        self,
+        station: Station,
+        simulate: bool = False,
+        plan: kinds.Plan | None = None,
+        campaign: Campaign | None = None,
     ) -> Scan:
-        """`plan` replaces the station's own."""
+        """`plan` replaces the station's own, or the campaign's."""
+        plan = plan or plan_of(station, campaign)
         ready = self.check(station, simulate, plan)
-        provenance = ready.provenance()
-        series = self.store.series(station.name, provenance.source)
-        return self._run(ready, series, provenance, plan or kinds.plan_for(station))
+        provenance = ready.provenance().model_copy(update={"campaign": campaign and campaign.name})
+        series = self.store.series(series_name(station, campaign), provenance.source)
+        return self._run(ready, series, provenance, plan)
 
     def replay(self, recording: Recording, station: Station | None = None) -> Iterator[Scan]:
         """Plays each recorded scan through the simulated scope and the real driver."""

@@ -86,7 +86,7 @@ class PlateAnalysis:
     ) -> list[Verdict]:
         """The arrays cover the good waveforms. A path that is not as expected is never pristine."""
         misfits, chances = survey.calibration.misfit(survey.agreement()), expit(np.abs(log_odds))
-        good = iter(range(len(log_odds)))
+        phases_rad, good = np.angle(survey.agreement()).tolist(), iter(range(len(log_odds)))
         verdicts = []
         for waveform in waveforms:
             if not is_good(waveform):
@@ -98,6 +98,7 @@ class PlateAnalysis:
                 "gate_start_us": round(opens_s * 1e6, 2),
                 "gate_end_us": round(closes_s * 1e6, 2),
                 "misfit": round(misfits[index], 1),
+                "phase_rad": round(phases_rad[index], 3),
             }
             if log_odds[index] > 0 or as_expected[index]:
                 label, confidence = DAMAGED if log_odds[index] > 0 else PRISTINE, chances[index]

@@ -35,6 +35,9 @@ def conclusion_of(
     ends_mm = as_places([ends_of(waveform.target, station.paths) for waveform in waveforms])
     labels = np.array([verdict.label for verdict in verdicts], str)
     maps, measures = _maps(station, ends_mm, labels, fit)
+    judged = {it.path for it in verdicts if it.label != UNKNOWN} & station.paths.keys()
+    if judged:  # a recording may name its paths otherwise
+        measures["layout_judged_percent"] = round(100 * len(judged) / len(station.paths), 1)
     indications = tuple(_indication(damage, ends_mm) for damage in damages)
     complaints = [
         f"a patch {it.diameter_mm:.0f} mm across at ({it.centre_mm.real:z.0f}, "
