@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 import secrets
+import select
 import signal
 import socket
 import subprocess
@@ -12,6 +13,7 @@ import sys
 import tempfile
 import termios
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,6 +25,7 @@ from ..models.errors import ToneburstError
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # Looking for plug-ins reads the metadata of every installed package.
 _NO_PLUG_INS = {"PYDANTIC_DISABLE_PLUGINS": "__all__"}
+_PULSE_S = 0.5
 
 
 class InUse(ToneburstError):
@@ -138,10 +141,14 @@ def signals_deferred() -> Iterator[None]:
 
 
 class Child:
-    """A fresh interpreter. Each side sees the other go as the end of `lifeline`."""
+    """A fresh interpreter. Each side sees the other go as the end of `lifeline`.
+
+    The child also sends a pulse along it, which stops if the whole process is frozen.
+    """
 
     def __init__(self, module: str, *arguments: str) -> None:
         self.lifeline, far_end = socket.socketpair()
+        self.pulse_s = time.monotonic()
         with far_end:
             # In its own session, so that Ctrl-C reaches only the parent, which stops it in order.
             self.process = subprocess.Popen(
@@ -151,6 +158,11 @@ class Child:
                 env=_ONE_THREAD | _NO_PLUG_INS | os.environ,
                 start_new_session=True,
             )
+
+    def take_pulse(self) -> bool:
+        """For when the lifeline is readable. False if the child has gone."""
+        self.pulse_s = time.monotonic()
+        return bool(self.lifeline.recv(4096))
 
     def end(self, grace_s: float) -> bool:
         """Whether it left in good order."""
@@ -171,7 +183,10 @@ def exit_with_parent() -> None:
         raise SystemExit(0)
 
     def watch() -> None:
-        os.read(0, 1)
+        with suppress(OSError):
+            while not select.select([0], [], [], _PULSE_S)[0]:
+                if select.select([], [0], [], 0)[1]:
+                    os.write(0, b".")
         signal.pthread_kill(main_thread, signal.SIGTERM)
 
     main_thread = threading.get_ident()

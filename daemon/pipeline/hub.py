@@ -20,6 +20,8 @@ _Reply = TypeVar("_Reply", bound=Message)
 _START_S = 120.0
 # Long enough to close a shutter over a link that first has to time out.
 _ACQUISITION_GRACE_S = 15.0
+# Acquisition may have a shutter open, so it is not left frozen until its job's deadline.
+_FROZEN_S = 5.0
 _HALTED = Failed(cause="halted", explanation="stopped by `toneburst safe`")
 _NO_OPERATOR = Failed(
     cause="failure", explanation="a manual stage needs an operator, and there is none to ask"
@@ -156,6 +158,7 @@ class Hub:
         """Waits until something happens, and puts replies and losses into the inboxes."""
         lifelines = {peer.child.lifeline.fileno(): role for role, peer in self._peers.items()}
         readable = self._wait(timeout_s, self._router)
+        polled_s = time.monotonic()
         if self._woken.fileno() in readable:
             self._woken.recv(4096)
         with suppress(zmq.Again):
@@ -166,9 +169,9 @@ class Hub:
         self._pass_on_reply()
         for descriptor, role in lifelines.items():
             peer = self._peers.get(role)
-            if peer and descriptor in readable:
+            if peer and descriptor in readable and not peer.child.take_pulse():
                 self._lose(role, _lost(f"the {role} process died"))
-            elif peer and peer.job and time.monotonic() > peer.job.deadline_s:
+            elif peer and peer.job and polled_s > min(peer.job.deadline_s, self._frozen_at_s(role)):
                 self._lose(role, _lost(f"the {role} process stopped answering"), patiently=False)
 
     def end(self, role: Role, patiently: bool = True) -> None:
@@ -192,8 +195,14 @@ class Hub:
         for source in (*also, *(it.fileno() for it in sockets)):
             poller.register(source, zmq.POLLIN)
         deadlines_s = [peer.job.deadline_s for peer in self._peers.values() if peer.job]
-        wait_s = min(timeout_s, min(deadlines_s, default=math.inf) - time.monotonic(), 3600)
+        deadlines_s.append(self._frozen_at_s("acquisition"))
+        wait_s = min(timeout_s, min(deadlines_s) - time.monotonic(), 3600)
         return {source for source, _ in poller.poll(max(math.ceil(1000 * wait_s), 0))}
+
+    def _frozen_at_s(self, role: Role) -> float:
+        peer = self._peers.get(role)
+        watched = role == "acquisition" and peer and peer.job and peer.job.sent
+        return peer.child.pulse_s + _FROZEN_S if peer and watched else math.inf
 
     def _receive(self, identity: bytes, job_id: bytes, *frames: bytes) -> None:
         for role, peer in self._peers.items():

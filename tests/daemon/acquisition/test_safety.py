@@ -56,8 +56,8 @@ def firing(bench_for, opened, tmp_path):
     return opened(Firing(bench_for, tmp_path))
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-def test_the_shutter_closes_when_acquisition_dies(firing, number):
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGSTOP])
+def test_the_shutter_closes_when_acquisition_dies_or_freezes(firing, number):
     os.kill(firing.hub.pid("acquisition"), number)
     assert firing.ending() == "lost"
     assert not firing.shutter.enabled
