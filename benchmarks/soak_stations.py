@@ -26,9 +26,9 @@ _ANY_BENCH = dict.fromkeys(LINK_FAULTS, 1e-5) | {
 _SWITCHED = {"relay_stuck_open": 1e-3, "relay_stuck_closed": 1e-3, "upload_corrupted": 0.02}
 _STAGED = {
     "stage_stall": 1e-3,
-    "stage_power_cut": 1e-3,
+    "stage_power_cut": 3e-4,
     "stage_displaced": 3e-4,
-    "stage_homing_fails": 0.05,
+    "stage_homing_fails": 0.02,
     "poor_coupling": 0.02,
 }
 
