@@ -1,14 +1,14 @@
 """Finds a data folder's status, whatever state its service is in, and prints it."""
 
 from contextlib import closing
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import click
 
 from ...models.errors import ToneburstError
 from ..host import folder_is_locked
-from ..service.status import Activity, State, Status, read_status
+from ..service.status import Activity, ScanBrief, State, Status, read_status
 from ..store.database import ADDRESS_FILE
 from ..store.reader import StoreReader
 
@@ -39,7 +39,8 @@ def print_status(status: Status) -> None:
 
     if status.station:
         line("Station", f"{status.station} ({status.kind}, {status.source or 'not connected'})")
-    line("Service", ": ".join(filter(None, (status.state, status.detail))))
+    unwatched = None if status.state in ("idle", "scanning") else "yellow"
+    line("Service", ": ".join(filter(None, (status.state, status.detail))), unwatched)
     if status.url:
         line("Dashboard", status.url)
     if status.armed is not None:
@@ -54,14 +55,18 @@ def print_status(status: Status) -> None:
         elif (status.quiet_s or 0) > _QUIET_S:
             progress += f"; nothing new for {status.quiet_s:.0f} s"
         line("Open scan", f"{scan.id} ({scan.source}): {progress}")
-    if last := status.last_scan:
-        about = ", ".join(filter(None, (last.source, last.campaign, _local(last.finished_at))))
-        outcome = "\n".join((f"{last.id} ({about}): {last.condition}", *last.reasons))
-        line("Last scan", outcome, _COLOURS[str(last.condition)])
+    if found := status.structure:
+        colour = "red" if status.alarm else _COLOURS[str(found.condition)]
+        line("Structure", "\n".join((_outcome(found), *found.reasons)), colour)
+    else:
+        line("Structure", "not known: no scan of the whole plan has finished", "yellow")
+    if status.last_scan and status.last_scan != found:
+        line("Last scan", _outcome(status.last_scan))
     for alarm in status.alarms:
         seen = f" (acknowledged by {alarm.acknowledged_by})" if alarm.acknowledged_at else ""
         colour = "red" if alarm.category == "damage" else "yellow"
-        line("ALARM", f"{alarm.id}, {alarm.category}: {alarm.message}{seen}", colour)
+        since = f"since {_local(alarm.raised_at)}{seen}"
+        line("ALARM", f"{alarm.id}, {alarm.category}: {alarm.message}\n{since}", colour)
     if not status.alarms:
         line("Alarms", "none")
     for fault in status.equipment.faults.values():
@@ -76,7 +81,15 @@ def print_status(status: Status) -> None:
         if it.expected_duration_s:
             parts.append(f"takes about {timedelta(seconds=round(it.expected_duration_s))}")
         line("Campaign", ", ".join(parts))
-    line("Stored", f"{status.scans} scans, with {status.free_mb / 1000:.1f} GB free")
+    scans = "1 scan" if status.scans == 1 else f"{status.scans} scans"
+    line("Stored", f"{scans}, with {status.free_mb / 1000:.1f} GB free")
+
+
+def _outcome(scan: ScanBrief) -> str:
+    age = datetime.now(UTC) - datetime.fromisoformat(str(scan.finished_at))
+    old = f", {age.days} days ago" if age.days > 1 else ""
+    about = ", ".join(filter(None, (scan.source, scan.campaign)))
+    return f"{scan.condition} in scan {scan.id} ({about}), at {_local(scan.finished_at)}{old}"
 
 
 def _local(time: str | None) -> str | None:

@@ -9,6 +9,7 @@ from ...models.errors import BadInput, ToneburstError
 from ..records import Event
 from ..station.schema import Station
 from ..store.reader import StoreReader
+from ..store.writer import now
 from .settings import Alert
 from .station_file import address_of
 from .status import ScanBrief
@@ -41,6 +42,16 @@ def message_of(store: StoreReader, station: str, event: Event) -> dict[str, Any]
     }
 
 
+def trial_message(station: str) -> dict[str, Any]:
+    text, time = f"{station}: this is a test of the address; no alarm was raised", now()
+    return {"id": f"test-{time}", "type": "test", "time": time, "station": station, "text": text}
+
+
+def reason_of(error: Exception) -> str:
+    """Libraries put addresses, and so passwords, into their messages."""
+    return str(error) if isinstance(error, ToneburstError) else type(error).__name__
+
+
 class AlertLink:
     wants_history = False
     idle_s = 3600.0
@@ -67,17 +78,18 @@ class AlertLink:
         """Each message makes its own connection."""
 
     async def send(self, store: StoreReader, event: Event) -> None:
-        if event.data.get("category", "results") not in self._about:
-            return
-        message = message_of(store, self._station, event)
+        if event.data.get("category", "results") in self._about:
+            self.post(message_of(store, self._station, event))
+
+    def post(self, message: dict[str, Any]) -> None:
         if self._apprise is None:
             reply = httpx.post(self._url, json=message, timeout=_TIMEOUT_S)
             if not reply.is_success:
                 raise ToneburstError(f"it answered with HTTP status {reply.status_code}")
             return
         title = " ".join(message["text"].split())[:120]
-        urgency = "failure" if event.type == "alarm_raised" else "info"
-        body = f"{message['text']}\n{event.time}"
+        urgency = "failure" if message["type"] == "alarm_raised" else "info"
+        body = f"{message['text']}\n{message['time']}"
         if not self._apprise.notify(body, title, urgency, body_format="text"):
             raise ToneburstError("it cannot be reached, or refuses")
 

@@ -9,8 +9,8 @@ from ..store.database import StoreError
 from ..store.writer import Store
 from .queue import Run, add_run, change_run, get_run
 
-# Whoever asks for a run is taken to be there for this long.
-_ATTENDED_S = 120.0
+# For connecting to the instruments. Any longer, and whoever asked may have stopped expecting it.
+_STARTING_S = 30.0
 
 
 class Controls:
@@ -25,16 +25,21 @@ class Controls:
         self.cancelled: int | None = None
         """The started run that was last cancelled."""
         self.in_hand: Run | None = None
-        self._attended_until_s: dict[int, float] = {}
+        self._asked: tuple[int, float] | None = None
 
     def run_now(self, campaign: str | None) -> Run:
-        run, now_s = add_run(self._store, campaign), time.monotonic()
-        recent = {key: it for key, it in self._attended_until_s.items() if it > now_s}
-        self._attended_until_s = recent | {run.id: now_s + _ATTENDED_S}
+        run = add_run(self._store, campaign)
+        if not (self._asked or self.in_hand or self.paused):
+            self._asked = run.id, time.monotonic() + _STARTING_S
         return run
 
     def is_attended(self, run: Run) -> bool:
-        return run.scan is None and time.monotonic() < self._attended_until_s.get(run.id, 0)
+        """Whether a person has just asked for it, and it has not had to wait since."""
+        run_id, until_s = self._asked or (None, 0.0)
+        return run.id == run_id and run.scan is None and time.monotonic() < until_s
+
+    def forget_who_asked(self) -> None:
+        self._asked = None
 
     def cancel(self, run_id: int) -> Run:
         run = get_run(self._store, run_id)
@@ -49,7 +54,7 @@ class Controls:
         return run
 
     def pause(self, because: str = "an operator asked") -> None:
-        self.paused = True
+        self.paused, self._asked = True, None
         self.stops += 1
         with suppress(StoreError), self._store.transaction():
             self._store.remember("paused", True)
@@ -67,9 +72,9 @@ class Controls:
 
     def disarm(self, because: str = "an operator asked") -> None:
         was_armed, self.armed = self.armed, False
-        self._attended_until_s = {}
+        self._asked = None
+        self.stops += 1
         if was_armed:
-            self.stops += 1
             with suppress(StoreError):
                 self._store.add_event(None, "disarmed", because=because)
 

@@ -30,6 +30,10 @@ class Faults:
             self._unrecorded.add(key)
         self.record()
 
+    def forget(self, key: str) -> None:
+        """For an alarm that a person has cleared."""
+        self.standing = {other: it for other, it in self.standing.items() if other != key}
+
     def record(self) -> None:
         """Keeps an equipment alarm standing for each fault, as soon as the store allows."""
         with suppress(StoreError):

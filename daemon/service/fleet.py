@@ -30,7 +30,7 @@ RESULTS, STATES = "TONEBURST_RESULTS", "TONEBURST_STATES"
 
 _TIMEOUT_S = 10
 _MISSED_HEARTBEATS = 3
-_REPORTED = {"station", "kind", "source", "state", "detail", "alarm", "alarms", "last_scan"}
+_REPORTED = {"station", "kind", "source", "state", "detail", "alarm", "alarms", "structure"}
 
 
 class FleetLink:

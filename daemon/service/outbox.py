@@ -15,10 +15,9 @@ from ..records import Event
 from ..station.schema import Station
 from ..store.reader import StoreReader
 from .alerts import AlertLink
+from .delivery import FORWARDED, complaint_about, key_of, place_of
 from .fleet import FleetLink
 from .service import Service
-
-FORWARDED = ("scan_closed", "alarm_raised", "alarm_acknowledged", "alarm_cleared")
 
 
 class Link(Protocol):
@@ -43,13 +42,12 @@ class Outbox:
     def start(self, service: Service) -> None:
         """On the coordinator's thread, before any event that a new address should hear of."""
         self._service, store = service, service.store
-        names = {f"outbox:{link.name}": link for link in self._links}
+        names = {key_of(link.name): link for link in self._links}
         with suppress(ToneburstError), store.transaction():
-            for key, link in names.items():
-                if store.recall(key) is None:
-                    store.remember(key, 0 if link.wants_history else _before_standing(store))
+            for link in self._links:
+                place_of(store, link.name, link.wants_history)
         for key in service.faults.standing:
-            if key.startswith("outbox:") and key not in names:
+            if key.startswith(key_of("")) and key not in names:
                 service.faults.report(key, None)
         self._couriers = [_Courier(service, key, link) for key, link in names.items()]
 
@@ -75,16 +73,6 @@ def _links_of(station: Station) -> Sequence[Link]:
     return [*alerts, FleetLink(station, settings.fleet)] if settings.fleet else alerts
 
 
-def _before_standing(store: StoreReader) -> int:
-    """A new address is spared the past, back to the oldest alarm that still stands."""
-    query = (
-        "SELECT min(id) - 1 FROM events WHERE type = 'alarm_raised' AND json_extract(data, '$.id')"
-        " IN (SELECT id FROM alarms WHERE cleared_at IS NULL)"
-    )
-    (before,) = store.rows(query)[0]
-    return store.last_event_id() if before is None else int(before)
-
-
 class _Courier:
     def __init__(self, service: Service, key: str, link: Link) -> None:
         self._service, self._key, self._link = service, key, link
@@ -101,9 +89,7 @@ class _Courier:
                     await self._deliver(store)
                     failures, wait_s, complaint = 0, self._link.idle_s, None
                 except Exception as error:
-                    # Libraries put addresses, and so passwords, into their messages.
-                    why = error if isinstance(error, ToneburstError) else type(error).__name__
-                    complaint = f"nothing reaches {self._link.name}: {why}; messages are kept"
+                    complaint = complaint_about(self._link.name, error)
                     wait_s = min(2 ** min(failures, 30), self._service.station.service.retry_s)
                     failures += 1
                     await self._link.close()

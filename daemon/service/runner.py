@@ -7,13 +7,18 @@ from datetime import UTC, datetime
 from ...models.errors import BadInput, ToneburstError
 from .. import kinds
 from ..pipeline.coordinator import Coordinator, Readiness
-from ..pipeline.messages import Halted, Unreachable
+from ..pipeline.messages import Halted, Prepare, Prepared, Unreachable
 from ..records import Provenance, Scan
 from ..station.schema import Station
 from ..store.database import StoreError
 from .campaigns import campaign_named, plan_of, series_name
 from .faults import Faults
 from .queue import Run, RunState, change_run, open_runs
+from .source_guard import SOURCE_FAULT, SourceGuard
+
+SCAN_FAILED = "scan_failed"
+
+_MODEL_PATIENCE_S = 120.0
 
 
 class Runner:
@@ -28,11 +33,20 @@ class Runner:
     ) -> None:
         self._coordinator, self._store = coordinator, coordinator.store
         self._simulate, self._faults, self._may_fire = simulate, faults, may_fire
+        self.source = SourceGuard(coordinator.hub, faults)
         self.ready: Readiness | None = None
         """From the last check that the instruments passed."""
         self.checked_at: datetime | None = None
         self.retry_at_s = 0.0
         self._setbacks = 0
+
+    def start(self, station: Station) -> None:
+        """After a power cut the source comes first: the model takes seconds, and may be refused."""
+        in_doubt = self._store.unfinished_scans() or SOURCE_FAULT in self._faults.standing
+        if in_doubt and not self._simulate:
+            self.source.suspect = station.instruments
+            self.source.make_sure(station.service.retry_s)
+        self.check(station)
 
     def check(self, station: Station, plan: kinds.Plan | None = None) -> Readiness | None:
         """None if the equipment is at fault. A station that is at fault raises BadInput."""
@@ -46,9 +60,21 @@ class Runner:
             self.set_back(station, "offline", error)
             return None
         self.checked_at = datetime.now(UTC)
+        self.source.confirmed_off()
         if not any(run.scan for run in open_runs(self._store)):
             self._faults.report("offline", None)
         return self.ready
+
+    def check_model(self, station: Station) -> None:
+        """Leaves the instruments alone, for whoever is working on them."""
+        job = Prepare(station=station.for_analysis(), steps={})
+        try:
+            self._coordinator.hub.ask("analysis", job, Prepared, _MODEL_PATIENCE_S)
+        except BadInput:
+            raise
+        except ToneburstError as error:
+            self.set_back(station, "offline", error)
+        self.ready = None
 
     def set_back(self, station: Station, fault: str, error: ToneburstError) -> None:
         """A link that has merely gone stale mends at the first retry, and is worth no alarm."""
@@ -72,7 +98,7 @@ class Runner:
                 self._start_anew(run, scan, "it was interrupted for too long to be one measurement")
         for run in open_runs(self._store):
             if run.scan and (scan := self._store.scan(run.scan)).findings:
-                self._end(run, scan.stopped_because)
+                self._end(station, run, scan.stopped_because)
 
     def take(self, station: Station, run: Run) -> None:
         """The run stays open if the equipment lets it down, and is taken again."""
@@ -86,7 +112,7 @@ class Runner:
             self._coordinator.abandon_jobs()
             self.set_back(station, "offline", error)
         except ToneburstError as error:
-            self._end(run, str(error))
+            self._end(station, run, str(error))
 
     def _take(self, station: Station, run: Run) -> None:
         store, campaign = self._store, campaign_named(station, run.campaign)
@@ -108,8 +134,10 @@ class Runner:
                 self._start_anew(run, scan, "the station changed while it was interrupted")
                 return
             store.add_event(scan_id, "scan_resumed")
+        self.source.before_firing(ready)
         self._coordinator.carry_on(scan_id, ready, plan, resumable=True)
-        self._end(run, None, None if run.scan else time.monotonic() - started_s)
+        self.source.confirmed_off()
+        self._end(station, run, None, None if run.scan else time.monotonic() - started_s)
 
     def _start_anew(self, run: Run, scan: Scan, because: str) -> None:
         with self._store.transaction():
@@ -117,10 +145,15 @@ class Runner:
             change_run(self._store, run.id, "queued", scan=None)
         self._coordinator.close_unfinished(self._store.scan(scan.id), because)
 
-    def _end(self, run: Run, failure: str | None, duration_s: float | None = None) -> None:
+    def _end(
+        self, station: Station, run: Run, failure: str | None, duration_s: float | None = None
+    ) -> None:
         state: RunState = "failed" if failure else "done"
         change_run(self._store, run.id, state, explanation=failure, duration_s=duration_s)
-        self._faults.report("scan_failed", failure and f"run {run.id} failed: {failure}")
+        # A look at one part that goes well says nothing of a failure elsewhere.
+        partial = any(it.name == run.campaign and it.partial for it in station.campaigns)
+        key = f"{SCAN_FAILED}:{run.campaign}" if partial else SCAN_FAILED
+        self._faults.report(key, failure and f"run {run.id} failed: {failure}")
         if not failure:
             self.note_progress()
 

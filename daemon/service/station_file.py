@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from pathlib import Path
 
 from ...models.errors import BadInput
@@ -9,6 +10,8 @@ from ..station.loading import load_station
 from ..station.schema import Station
 from .campaigns import plan_of
 from .settings import Destination
+
+_SETTLED_S = 0.3
 
 
 def read_secret(station: Station, file: Path) -> str:
@@ -43,11 +46,18 @@ class StationWatch:
     def __init__(self, file: Path) -> None:
         self._file = file
         self._taken = self._seen = self._stamp()
+        self._seen_s = 0.0
+
+    @property
+    def settling(self) -> bool:
+        """Whether the last look found a change that may still be being written."""
+        return self._seen != self._taken
 
     def changed(self) -> Station | None:
-        """The new station, once the file has stayed the same between two looks."""
-        before, self._seen = self._seen, self._stamp()
-        if self._seen != before or self._seen == self._taken:
+        """The new station, once the file has stayed the same for a moment."""
+        if (stamp := self._stamp()) != self._seen:
+            self._seen, self._seen_s = stamp, time.monotonic()
+        if not self.settling or time.monotonic() < self._seen_s + _SETTLED_S:
             return None
         self._taken = self._seen
         station = load_station(self._file)

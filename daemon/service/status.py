@@ -15,6 +15,17 @@ State = Literal[
 ]
 """`busy` means that a command holds the folder, or a service that wants its token to say more."""
 
+_WORSENING = ("healthy", "inconclusive", "damaged")
+# A rehearsal or a replay in a station's folder must not speak for the real structure.
+_LAST_MEASURED_OR_ANY = (
+    "SELECT (SELECT max(id) FROM scans WHERE series = series.id) AS scan FROM series"
+    " WHERE scan IS NOT NULL ORDER BY source = 'measured' DESC, scan DESC LIMIT 1"
+)
+_LAST_OF_EACH_SERIES = (
+    "SELECT station, (SELECT max(id) FROM scans WHERE series = series.id AND findings IS NOT NULL)"
+    " AS scan FROM series WHERE source = ? AND scan IS NOT NULL ORDER BY scan"
+)
+
 
 class CampaignStatus(Schema):
     name: str
@@ -101,6 +112,10 @@ class Status(Activity):
     current_scan: OpenScan | None
     """Also one that was interrupted: `state` says whether it is being measured."""
     last_scan: ScanBrief | None
+    """Of any campaign, station or source in the folder."""
+    structure: ScanBrief | None
+    """The scan that says how this station's structure is: the last of the whole plan from this
+    source, or a later one of a part if that is worse. A part alone never makes it healthy."""
     scans: int
     queue: tuple[Run, ...]
     alarm: bool
@@ -117,15 +132,17 @@ def read_status(store: StoreReader, activity: Activity) -> Status:
         closed = [scan for scan in scans if scan.findings]
         alarms = list_alarms(store)
         known = dict(activity)
-        if scans and not activity.station:
-            origin = scans[0].provenance
-            known |= {"station": origin.station.get("name"), "kind": origin.station.get("kind")}
-        known["source"] = activity.source or (scans[0].provenance.source if scans else None)
+        if scans:
+            origin = store.scan(store.rows(_LAST_MEASURED_OR_ANY)[0][0]).provenance
+            known["station"] = activity.station or origin.station.get("name")
+            known["kind"] = activity.kind or origin.station.get("kind")
+            known["source"] = activity.source or origin.source
         known["paused"] = activity.paused or (not activity.url and bool(store.recall("paused")))
         return Status(
             **known,
             current_scan=_open(store, scans[0]) if scans and not scans[0].findings else None,
             last_scan=ScanBrief.of(closed[0]) if closed else None,
+            structure=_structure(store, known["station"], known["source"]),
             scans=store.rows("SELECT count(*) FROM scans")[0][0],
             queue=tuple(open_runs(store)),
             alarm=any(it.category == "damage" for it in alarms),
@@ -133,6 +150,19 @@ def read_status(store: StoreReader, activity: Activity) -> Status:
             free_mb=round(free_mb(store), 1),
             last_event=store.last_event_id(),
         )
+
+
+def _structure(store: StoreReader, station: str | None, source: Source | None) -> ScanBrief | None:
+    whole, parts = None, []
+    for name, scan_id in store.rows(_LAST_OF_EACH_SERIES, source):
+        if name == station:
+            whole = scan_id
+        elif name.startswith(f"{station}/"):
+            parts.append(scan_id)
+    later = [ScanBrief.of(store.scan(it)) for it in parts if it > (whole or 0)]
+    candidates = [ScanBrief.of(store.scan(whole))] if whole else []
+    candidates += [it for it in later if it.condition != "healthy"]
+    return max(candidates, key=lambda it: _WORSENING.index(it.condition), default=None)
 
 
 def _open(store: StoreReader, scan: Scan) -> OpenScan:

@@ -2,20 +2,21 @@
 
 import time
 
-from ..acquisition.safety import needs_arming
 from ..kinds.fixed_plan import FixedPlan
 from ..pipeline.coordinator import Coordinator, Readiness
 from ..records import Step, Waveform
 from ..station.schema import Station
+from .arming import fires_a_real_laser
 from .calls import Unavailable
 from .campaigns import step_of_path
+from .source_guard import SourceGuard
 
 _NEXT_WITHIN_S = 30.0
 
 
 class Tracer:
-    def __init__(self, coordinator: Coordinator, simulate: bool) -> None:
-        self._coordinator, self._simulate = coordinator, simulate
+    def __init__(self, coordinator: Coordinator, simulate: bool, source: SourceGuard) -> None:
+        self._coordinator, self._simulate, self._source = coordinator, simulate, source
         self._last: tuple[Step, Readiness] | None = None
         self._last_s = -float("inf")
         self.at_work = False
@@ -31,9 +32,11 @@ class Tracer:
         try:
             step = step_of_path(station, path, frequency_hz)
             ready = self._ready_for(station, step)
-            if needs_arming(station, ready.source) and not armed:
+            if fires_a_real_laser(station, self._simulate, ready) and not armed:
                 raise Unavailable("the laser is not armed; `toneburst queue arm` arms it")
+            self._source.before_firing(ready)
             waveforms = self._coordinator.trace(ready, step)
+            self._source.confirmed_off()
         finally:
             self.at_work = False
         self._last, self._last_s = (step, ready), time.monotonic()

@@ -34,6 +34,7 @@ def write_units(station: Station, data: Path, simulate: bool, root: Path) -> lis
         for name, place in _PLACES.items()
     }
     drop_in = root / _PLACES[_TEMPLATE] / f"toneburst@{instance_name(station)}.service.d"
+    _refuse_a_namesake(drop_in / "station.conf", station)
     texts[drop_in / "station.conf"] = _drop_in(program, station, data.resolve(), simulate)
     try:
         for file, text in texts.items():
@@ -44,26 +45,43 @@ def write_units(station: Station, data: Path, simulate: bool, root: Path) -> lis
     return list(texts)
 
 
+def _refuse_a_namesake(drop_in: Path, station: Station) -> None:
+    """It would stop being watched, and its baselines and alarms would pass to this station."""
+    if drop_in.exists() and _argument(Path(station.file).resolve()) not in drop_in.read_text():
+        raise BadInput(
+            f"{drop_in} runs another station file; give {station.file} a `name` of its own or, "
+            "if it is the same station, delete that file"
+        )
+
+
 def _drop_in(program: str, station: Station, data: Path, simulate: bool) -> str:
     file = Path(station.file).resolve()
     # The package's folders lie outside the prefix if it is installed as editable.
     needed = [Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[2], file.parent]
     needed += [station.analysis.model] if station.analysis.model else []
+    settings = station.service
+    addresses = [it.url_file for it in (*settings.alerts, settings.fleet) if it]
+    secrets = [(file.parent / it).resolve() for it in (settings.token_file, *addresses) if it]
+    needed += [it for it in secrets if not it.is_relative_to(file.parent)]
     hidden = [it for it in dict.fromkeys(needed) if any(map(it.is_relative_to, _HIDDEN))]
-    arguments = _quoted(file).replace("$", "$$") + (" --simulate" if simulate else "")
+    arguments = _argument(file) + (" --simulate" if simulate else "")
     lines = [
         "[Unit]",
         f"RequiresMountsFor={_quoted(data)}",
         "",
         "[Service]",
         "ExecStart=",
-        f"ExecStart={program} serve {arguments} --data {_quoted(data).replace('$', '$$')}",
+        f"ExecStart={program} serve {arguments} --data {_argument(data)}",
         "ExecStopPost=",
         f"ExecStopPost=-{program} safe {arguments}",
         *(f"BindReadOnlyPaths={_quoted(it)}" for it in hidden),
         *([] if data == STATE / instance_name(station) else [f"BindPaths={_quoted(data)}"]),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _argument(path: Path) -> str:
+    return _quoted(path).replace("$", "$$")
 
 
 def _quoted(path: Path) -> str:

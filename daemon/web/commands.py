@@ -14,6 +14,7 @@ from ..service.changes import (
     Trace,
     TraceRequest,
 )
+from ..service.controls import Controls
 from ..service.queue import Run
 from .access import needs_token
 from .context import TheService
@@ -30,13 +31,13 @@ def run_now(service: TheService, body: RunRequest | None = None) -> Run:
 @router.post("/runs/{run_id}/cancel")
 def cancel(run_id: int, service: TheService) -> Run:
     """What was measured is kept and judged, as an aborted scan."""
-    return service.call(lambda _: service.controls.cancel(run_id))
+    return service.hold(lambda controls: controls.cancel(run_id))
 
 
 @router.post("/pause", status_code=204)
 def pause(service: TheService) -> None:
     """Turns the source off, and holds the scan in hand and the queue."""
-    service.call(lambda _: service.controls.pause())
+    service.hold(Controls.pause)
 
 
 @router.post("/resume", status_code=204)
@@ -52,7 +53,7 @@ def arm(body: Signed, service: TheService) -> None:
 
 @router.post("/disarm", status_code=204)
 def disarm(service: TheService) -> None:
-    service.call(lambda _: service.controls.disarm())
+    service.hold(Controls.disarm)
 
 
 @router.post("/answer", status_code=204)

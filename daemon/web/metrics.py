@@ -40,7 +40,7 @@ class _Figures(Collector):
         self._status = status
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        it, last, gauge = self._status, self._status.last_scan, self._gauge
+        it, last, gauge = self._status, self._status.structure, self._gauge
         states = {state: state == it.state for state in get_args(State)}
         yield gauge("state", "1 for the service's state", states, "state")
         alarms = {key: sum(a.category == key for a in it.alarms) for key in get_args(Category)}
@@ -58,9 +58,9 @@ class _Figures(Collector):
             yield gauge("scan_steps", "Steps of the open scan", steps, "stage")
         if last and last.finished_at:
             closed_s = datetime.fromisoformat(last.finished_at).timestamp()
-            yield gauge("last_scan_timestamp_seconds", "When the last scan closed", {"": closed_s})
             outcome = {key: key == last.condition for key in get_args(Condition)}
-            yield gauge("last_scan_condition", "1 for its condition", outcome, "condition")
+            yield gauge("condition", "1 for the structure's condition", outcome, "condition")
+            yield gauge("condition_timestamp_seconds", "When that was found", {"": closed_s})
 
     def _gauge(
         self, name: str, meaning: str, values: Mapping[str, float], *label: str

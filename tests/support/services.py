@@ -1,5 +1,6 @@
 """Services, brokers and waiting, for the tests and the benchmarks."""
 
+import asyncio
 import json
 import shutil
 import subprocess
@@ -7,7 +8,9 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import nats
 import numpy as np
 
 from helpers import TONEBURST
@@ -21,6 +24,7 @@ from toneburst.daemon.records import (
     Target,
     Waveform,
 )
+from toneburst.daemon.service.fleet import RESULTS
 from toneburst.daemon.service.serving import serve
 from toneburst.daemon.store.reader import StoreReader
 from toneburst.models.signal.timebase import TimeBase
@@ -67,20 +71,47 @@ def rows(folder, query, *values):
         return [tuple(row) for row in store.rows(query, *values)]
 
 
-def add_scan(store, condition="healthy"):
+def add_scan(store, condition="healthy", series="bench", source="simulated"):
     """A closed scan of one path, without instruments."""
     target, time_base = Target(path="A-B"), TimeBase(sample_rate_hz=1e6, samples=64)
     origin = Provenance(
-        source="simulated", station={}, instruments={}, model_sha256=None, software_version="0"
+        source=source,
+        station={"name": series.partition("/")[0]},
+        instruments={},
+        model_sha256=None,
+        software_version="0",
     )
     waveform = Waveform(target=target, time=time_base, quality=Quality(), volts=np.arange(64.0))
     with store.transaction():
         steps = [Step(targets=(target,), time=time_base, shots=1)]
-        scan = store.begin_scan(store.series("bench", "simulated"), origin, steps)
+        scan = store.begin_scan(store.series(series, source), origin, steps)
         store.add_waveforms(scan, 0, [waveform])
         conclusion = Conclusion(findings=Findings(condition=condition))
         store.close_scan(scan, conclusion, condition == "damaged")
     return scan
+
+
+class _Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        message = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if self.server.status == 200:
+            self.server.received.append(message)
+        self.send_response(self.server.status)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+class Webhook(HTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Receiver)
+        self.url, self.status, self.received = f"http://127.0.0.1:{self.server_port}", 200, []
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
 
 
 class Broker:
@@ -99,6 +130,20 @@ class Broker:
         ports = self._folder / f"nats-server_{self._process.pid}.ports"
         self.url = json.loads(until(lambda: ports.exists() and ports.read_text()))["nats"][0]
         self._port = self.url.rpartition(":")[2]
+
+    def results(self):
+        """Every message that it holds, in order."""
+
+        async def fetch():
+            client = await nats.connect(self.url)
+            stream = client.jetstream()
+            count = (await stream.stream_info(RESULTS)).state.messages
+            everything = await stream.subscribe("toneburst.results.*", ordered_consumer=True)
+            messages = [json.loads((await everything.next_msg(60)).data) for _ in range(count)]
+            await client.close()
+            return messages
+
+        return asyncio.run(fetch())
 
     def close(self):
         self._process.kill()

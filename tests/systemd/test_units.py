@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from helpers import run_json, small_plate, write_station
+from helpers import run, run_json, small_plate, write_station
 
 
 @pytest.fixture(scope="module")
@@ -37,3 +37,8 @@ def test_the_drop_in_keeps_odd_paths_whole_and_makes_safe_the_same_station(writt
     assert re.search(r'ExecStart=".*" serve ".*/50%% of \$\$HOME/station.yaml" --data', text)
     assert re.search(r'ExecStopPost=-".*" safe ".*/50%% of \$\$HOME/station.yaml"\n', text)
     assert re.search(r'BindPaths=".*/50%% of \$HOME/data"', text)
+
+
+def test_a_second_station_of_the_same_name_does_not_replace_the_first(written, tmp_path):
+    file = write_station(tmp_path, small_plate(name="Tank 4 north"))
+    assert "a `name` of its own" in run("unit", file, "--out", written, status=2).stderr

@@ -24,14 +24,14 @@ def fleet(server: str, as_json: bool) -> None:
     if as_json:
         print_json({"stations": stations})
         return
-    table = Table("Station", "Source", "State", "Last scan", "Alarms", "Heard (UTC)", box=None)
+    table = Table("Station", "Source", "State", "Structure", "Alarms", "Heard (UTC)", box=None)
     for it in stations:
         troubled = it["alarms"] or it["state"] not in ("idle", "scanning")
         table.add_row(
             it["station"],
             it["source"],
             it["state"],
-            it["last_scan"] and it["last_scan"]["condition"],
+            it["structure"]["condition"] if it["structure"] else "not known",
             ", ".join(sorted({alarm["category"] for alarm in it["alarms"]})),
             it["heard_at"][:16].replace("T", " "),
             style="bold red" if it["alarm"] else "yellow" if troubled else None,

@@ -28,11 +28,14 @@ def _service(data: Path) -> "Client":
 @json_option
 def run(campaign: str | None, data: Path, as_json: bool) -> None:
     """Queue a campaign now, or the station's whole plan."""
-    queued = _service(data).run_now(campaign)
+    service = _service(data)
+    queued = service.run_now(campaign)
     if as_json:
         print_json(queued.model_dump(mode="json"))
     else:
         click.echo(f"Run {queued.id} is queued.")
+        if service.status().armed is False:
+            click.echo("The laser fires now if it is free. A run that has to wait needs arming.")
 
 
 @queue.command()
@@ -77,7 +80,10 @@ def arm(data: Path, by: str | None) -> None:
 @data_option
 def disarm(data: Path) -> None:
     """Take the arming back, and hold the scan in hand."""
-    _service(data).disarm()
+    service = _service(data)
+    if service.status().armed is None:
+        raise BadInput(f"{data}: this station fires without arming; `queue pause` stops it")
+    service.disarm()
     click.echo("Disarmed.")
 
 

@@ -17,14 +17,17 @@ def unit(station_file: Path, simulate: bool, data: Path | None, out: Path, as_js
     from ...service.station_file import check_campaigns
     from ...service.unit import STATE, instance_name, write_units
     from ...station.loading import load_station
+    from ...store.database import FILE_NAME
 
     station = load_station(station_file)
     check_campaigns(station)
     name = instance_name(station)
     files = write_units(station, data or STATE / name, simulate, out)
+    in_use = data and (data / FILE_NAME).exists()
+    hand_over = "chown -R toneburst:" if in_use else "install -d -o toneburst -g toneburst"
     steps = [
         "systemd-sysusers",
-        *([f"install -d -o toneburst -g toneburst {shlex.quote(str(data))}"] if data else []),
+        *([f"{hand_over} {shlex.quote(str(data.resolve()))}"] if data else []),
         "udevadm control --reload && udevadm trigger",
         "systemctl daemon-reload",
         f"systemctl enable --now toneburst@{name}",

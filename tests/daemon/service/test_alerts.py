@@ -3,12 +3,18 @@ import email
 import email.policy
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
+from click.testing import CliRunner
+from services import Webhook
 
 from helpers import small_plate, station_of, write_station
+from toneburst.daemon.cli.main import main
 from toneburst.daemon.monitoring.alarms import raise_alarm
 from toneburst.daemon.service.alerts import AlertLink
+from toneburst.daemon.service.delivery import with_alerts
 from toneburst.daemon.service.settings import Alert
 from toneburst.daemon.station.loading import load_station
 from toneburst.daemon.store.writer import Store
@@ -58,3 +64,25 @@ def test_a_refusal_never_repeats_an_address(tmp_path, service):
         station = load_station(write_station(tmp_path, small_plate(service=service)))
         AlertLink(station, station.service.alerts[0])
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_scan_without_a_service_sends_its_alerts_and_keeps_what_fails(tmp_path, opened, caplog):
+    hook, store = opened(Webhook()), opened(Store(tmp_path))
+    station = station_of(small_plate(service={"alerts": [{"name": "desk", "url": hook.url}]}))
+    for key, status in (("a", 200), ("b", 500), ("c", 200)):
+        hook.status = status
+        finding = partial(raise_alarm, store, None, "damage", key, "a pit")
+        with_alerts(station, SimpleNamespace(store=store), finding)
+    assert [it["alarm"]["key"] for it in hook.received] == ["a", "b", "c"]
+    assert "nothing reaches alert desk" in caplog.text
+
+
+def test_addresses_can_be_tried_without_an_alarm(tmp_path, opened):
+    up, down = opened(Webhook()), opened(Webhook())
+    down.status = 404
+    alerts = [{"name": "down", "url": f"{down.url}/hunter2"}, {"name": "up", "url": up.url}]
+    file = write_station(tmp_path, small_plate(service={"alerts": alerts}))
+    done = CliRunner().invoke(main, ["alert", str(file)])
+    assert (done.exit_code, [it["type"] for it in up.received]) == (1, ["test"])
+    assert "alert down: it answered with HTTP status 404" in done.output
+    assert "hunter2" not in done.output

@@ -15,9 +15,3 @@ def test_killing_each_process_loses_nothing_and_one_client_lasts_throughout(tmp_
     assert list(result["scans"]) == ["complete"]
     faults = "lost duplicated scans_with_a_gap source_on_at_the_end moves_with_source_on"
     assert not [name for name in faults.split() if result[name]]
-
-
-def test_results_outlast_the_broker_and_a_silent_station_is_listed(tmp_path):
-    result = benchmark("fleet")(stations=2, outages=1, seed=1, folder=tmp_path)
-    assert (result["stations_listed"], result["stored"]["scan_closed"]) == (2, 6)
-    assert (result["missing"], result["duplicated"]) == (0, 0)

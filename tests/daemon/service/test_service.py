@@ -6,20 +6,22 @@ import signal
 import socket
 import threading
 from contextlib import ExitStack, closing, contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import httpx
 import pytest
 import zmq
 from prometheus_client.parser import text_string_to_metric_families
-from services import rows, serving, until
+from services import Broker, Webhook, rows, serving, until
 
 from helpers import run, run_json, small_plate, station_of, write_station
 from toneburst.daemon.cli.status_view import status_of
 from toneburst.daemon.client import Client, commands
+from toneburst.daemon.host import instrument_holder
 from toneburst.daemon.monitoring.alarms import raise_alarm
 from toneburst.daemon.service.changes import Acknowledgement, Clearing
+from toneburst.daemon.service.fleet import list_stations
+from toneburst.daemon.service.outbox import FORWARDED
 from toneburst.daemon.service.station_file import StationWatch
 from toneburst.daemon.simulation.benches import StationBench
 from toneburst.daemon.station.loading import load_station
@@ -31,25 +33,11 @@ PATHS = 18
 SECRET = "hunter2-in-the-path"
 
 
-class Webhook(BaseHTTPRequestHandler):
-    def do_POST(self):
-        message = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if self.server.status == 200:
-            self.server.received.append(message)
-        self.send_response(self.server.status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    it = SimpleNamespace(data=folder / "data", hook=HTTPServer(("127.0.0.1", 0), Webhook))
-    it.hook.status, it.hook.received = 200, []
-    threading.Thread(target=it.hook.serve_forever, daemon=True).start()
-    alert = {"name": "desk", "url": f"http://127.0.0.1:{it.hook.server_port}/{SECRET}"}
+    it = SimpleNamespace(data=folder / "data", hook=Webhook())
+    alert = {"name": "desk", "url": f"{it.hook.url}/{SECRET}"}
     it.values = small_plate(
         3,
         service={"retry_s": 0.1, "alerts": [alert]},
@@ -57,10 +45,11 @@ def site(tmp_path_factory):
         campaigns=[{"name": "edge", "paths": ["E1-*"], "shots": 4}],
     )
     with ExitStack() as stack:
-        stack.callback(it.hook.shutdown)
+        stack.callback(it.hook.close)
         it.bench = stack.enter_context(closing(StationBench(station_of(it.values))))
         it.scope = TcpPort(it.bench.devices["scope"])
-        instruments = it.bench.instruments.changed({"scope": {"address": it.scope.address}})
+        changes = {"scope": {"address": it.scope.address}, "source": {"timeout_s": 2}}
+        instruments = it.bench.instruments.changed(changes)
         it.values["instruments"] = instruments.model_dump(mode="json")
         it.file = write_station(folder, it.values)
 
@@ -72,7 +61,7 @@ def site(tmp_path_factory):
         patch = stack.enter_context(pytest.MonkeyPatch.context())
         patch.setenv("NOTIFY_SOCKET", "@" + systemd.getsockname()[1:].decode())
         patch.setenv("WATCHDOG_USEC", "1000000")
-        patch.setattr("toneburst.daemon.service.service._TICK_S", 0.1)
+        patch.setattr("toneburst.daemon.service.loop._TICK_S", 0.1)
 
         served = stack.enter_context(
             serving(load_station(it.file), it.data, watch=StationWatch(it.file))
@@ -109,7 +98,7 @@ def start_and(site, act):
 
 
 def status_when(site, test):
-    return until(lambda: test(status := status_of(site.data)) and status)
+    return until(lambda: test(status := status_of(site.data)) and status, pause_s=0.1)
 
 
 def assert_ends_whole(site, run_id):
@@ -124,11 +113,21 @@ def assert_ends_whole(site, run_id):
 def reload(site, values):
     before = site.service.last_event_id
     write_station(site.file.parent, values)
-    until(lambda: any(it.type == "station_reloaded" for it in site.client.events(before)))
+    until(lambda: any(it.type == "station_reloaded" for it in site.client.events(before)), 120, 0.1)
 
 
 def source_is_on(site):
     return site.bench.bench.beam(site.bench.bench.clock.now_s() + 1) > 0
+
+
+@contextmanager
+def firing(site):
+    """A run whose shutter stays open, since the scope gets no trigger."""
+    site.bench.bench.faults.add("sync_unplugged")
+    run_id = site.client.run_now().id
+    until(lambda: source_is_on(site))
+    yield run_id
+    site.bench.bench.faults.discard("sync_unplugged")
 
 
 def test_systemd_hears_that_it_is_ready_and_alive(site):
@@ -219,6 +218,7 @@ def test_a_hung_instrument_shows_and_starves_the_watchdog(site):
         site.notices.clear()
         status = status_when(site, lambda it: (it.quiet_s or 0) > 0.6)
         assert "WATCHDOG=1" not in site.notices
+        status_when(site, lambda it: any(alarm.key == "stalled" for alarm in it.alarms))
         assert status.current_scan.steps_measured < PATHS
     assert_ends_whole(site, run_id)
 
@@ -339,19 +339,25 @@ def test_every_command_needs_the_token_and_metrics_parse(site):
 
 
 def test_a_real_laser_waits_for_arming_unless_someone_is_there(site, monkeypatch):
-    for module in ("service", "tracing"):  # simulators give themselves away, and need no arming
-        monkeypatch.setattr(f"toneburst.daemon.service.{module}.needs_arming", lambda *_: True)
+    # The shutter alone passes for real, as when someone rehearses with a simulated scope.
+    monkeypatch.setattr("toneburst.drivers.simulated.sc10.SIMULATED", "")
     with pytest.raises(ToneburstError, match="not armed"):
         site.client.trace("E1-R1")
-    run_id = start_and(site, site.service.controls.pause)
-    status_when(site, lambda it: it.state == "paused")
-    site.client.resume()
+    with firing(site) as run_id:
+        site.client.disarm()
+        assert not source_is_on(site)
     held = status_when(site, lambda it: "needs arming" in it.detail)
     assert held.armed is False
     assert held.current_scan.steps_measured < PATHS
     site.client.arm("me")
     assert_ends_whole(site, run_id)
     site.client.disarm()
+
+    site.client.pause()
+    kept_waiting = site.client.run_now("edge").id
+    site.client.resume()
+    status_when(site, lambda it: "needs arming" in it.detail)
+    assert site.client.cancel(kept_waiting).scan is None
 
     often = {"name": "often", "every_s": 3600, "paths": ["E1-R1"]}
     reload(site, site.values | {"campaigns": [often]})
@@ -375,6 +381,60 @@ def test_a_bad_station_file_is_refused_and_the_old_one_stays(site, change, compl
     assert status.fingerprint == before
     reload(site, site.values)
     assert not site.client.status().equipment.faults
+
+
+def test_a_file_that_changes_during_a_pause_is_the_one_that_runs(site):
+    site.client.pause()
+    write_station(site.file.parent, site.values | {"analysis": {"band_hz": [8e5, 1e6]}})
+    status_when(site, lambda it: "station_file" in it.equipment.faults)
+    assert instrument_holder(site.scope.address) is None
+    run_id = site.client.run_now("edge").id
+    edge = {"name": "edge", "paths": ["E2-R2"]}
+    write_station(site.file.parent, site.values | {"campaigns": [edge]})
+    site.client.resume()
+    scan = site.client.scan(site.client.wait(run_id).scan)
+    assert [it["path"] for it in scan["paths"]] == ["E2-R2"]
+    reload(site, site.values)
+
+
+def test_a_shutter_that_will_not_close_raises_an_alarm_also_while_paused(site):
+    shutter = site.bench.devices["source"]
+    with firing(site) as run_id:
+        shutter._stuck = True
+        with pytest.raises(ToneburstError, match="MAY STILL BE ON"):
+            site.client.pause()
+    until(lambda: any("MAY STILL BE ON" in it["text"] for it in site.hook.received))
+    shutter._stuck = False
+    assert status_when(site, lambda it: not it.equipment.faults).state == "paused"
+    site.client.cancel(run_id)
+    site.client.resume()
+    status_when(site, lambda it: it.state == "idle" and not it.current_scan)
+
+
+def test_results_outlast_the_broker_and_a_silent_station_is_listed(site, opened, tmp_path):
+    def raise_some(keys):
+        for key in keys:
+            site.service.call(lambda store, key=key: raise_alarm(store, None, "damage", key, key))
+
+    broker = opened(Broker(tmp_path / "broker"))
+    service = site.values["service"] | {"fleet": {"url": broker.url, "heartbeat_s": 0.3}}
+    reload(site, site.values | {"service": service})
+    (listed,) = until(lambda: list_stations(broker.url), pause_s=0.1)
+    assert listed["structure"] == site.client.status().model_dump(mode="json")["structure"]
+    raise_some("abc")
+    broker.close()
+    raise_some("def")
+    status_when(site, lambda it: it.equipment.faults)
+    broker.start()
+    status_when(site, lambda it: not it.equipment.faults)
+
+    def stored():
+        query = f"SELECT id FROM events WHERE type IN {FORWARDED} ORDER BY id"
+        return [it for (it,) in rows(site.data, query)]
+
+    until(lambda: [it["event"] for it in broker.results()] == stored(), pause_s=0.1)
+    reload(site, site.values)
+    until(lambda: list_stations(broker.url)[0]["state"] == "silent", pause_s=0.3)
 
 
 def test_a_manual_stage_asks_the_operator_through_the_service(site):
