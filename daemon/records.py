@@ -53,6 +53,8 @@ class Target(Schema):
     band_hz: Band | None = None
     moving: bool = False
     """Whether its ends are placed anew for each scan, so that coupling and position vary."""
+    follow_up: bool = False
+    """Whether a plan added it for what the scan had shown so far. It joins no baseline."""
     recorded_fault: str | None = None
     """In a replay, what was wrong with the waveform when it was first taken."""
     recorded_temperature_c: float | None = None

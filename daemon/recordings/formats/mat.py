@@ -1,6 +1,7 @@
 """MATLAB's MAT files: versions 5 to 7 here, and 7.3 as HDF5.
 
-SciPy's reader is not used: a damaged type code crashes it, and it loads a variable whole.
+SciPy's reader is not used. With one byte of a type code changed, `loadmat` 1.17 ends the process
+with a segmentation fault; it also unpacks a variable of any size.
 """
 
 import math
