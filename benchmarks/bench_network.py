@@ -1,14 +1,17 @@
 """The paper's LW-CSC beside the literal version, on one core."""
 
 import time
+from functools import partial
 
 from measuring import best_of, show  # isort: split
 
 import torch
 from literal import literal_ml_ista, paper_lw_csc
 
+from toneburst.models.networks.classifier import fit
+
 torch.manual_seed(0)
-network = paper_lw_csc()
+network = paper_lw_csc().eval()
 forwards = (network, lambda signals: literal_ml_ista(network, signals))
 
 with torch.inference_mode():
@@ -20,19 +23,24 @@ with torch.inference_mode():
     show("LW-CSC at batch 1", *(1e3 * it for it in times_s), "ms", 3)
 
 
-def training_step(forward, batch):
-    signals, classes = torch.randn(batch, 1500), torch.randint(2, (batch,))
+def literal_epoch(signals, classes, batch):
     descent = torch.optim.SGD(network.parameters(), 1e-5, momentum=0.9, weight_decay=1e-4)
-
-    def step():
+    for chosen in torch.randperm(len(signals)).split(batch):
         descent.zero_grad()
-        torch.nn.functional.cross_entropy(forward(signals), classes).backward()
+        scores = literal_ml_ista(network, signals[chosen])
+        torch.nn.functional.cross_entropy(scores, classes[chosen]).backward()
         descent.step()
 
-    return step
+
+def our_epoch(signals, classes, batch):
+    fit(network, signals.numpy(), classes.numpy(), 1, lambda it, _: it, batch, 1e-5, "sgd")
 
 
-for batch, repeats in ((3, 8), (32, 1)):
-    steps = [training_step(it, batch) for it in forwards]
-    times_s = best_of(5, repeats, *steps, clock=time.process_time)
-    show(f"A training step at batch {batch}", *(1e3 * it for it in times_s), "ms", 2)
+signals, classes = torch.randn(64, 1500), torch.randint(2, (64,))
+for batch, paths in ((3, 45), (32, 64)):
+    data = signals[:paths], classes[:paths], batch
+    steps = [partial(epoch, *data) for epoch in (our_epoch, literal_epoch)]
+    times_s = best_of(5, 1, *steps, clock=time.process_time)
+    show(
+        f"Training at batch {batch}, for each path", *(1e3 * it / paths for it in times_s), "ms", 2
+    )

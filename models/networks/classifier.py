@@ -16,6 +16,8 @@ Track = Callable[[Sequence[Any], str], Iterable[Any]]
 Optimiser = Literal["adamw", "sgd"]
 """AdamW on a one-cycle schedule, or the plate paper's SGD with momentum at a constant rate."""
 
+_BATCH = 32
+
 
 def fit(
     network: nn.Module,
@@ -74,9 +76,12 @@ def probabilities(network: nn.Module, inputs: Floats) -> Floats:
 
 def class_scores(network: nn.Module, inputs: Floats) -> Floats:
     """The logarithms of `probabilities`, but for a constant."""
+    # torch compiles its kernels anew for each size of batch, which takes longer than a whole one.
+    spare = -len(inputs) % _BATCH if len(inputs) > 1 else 0
+    padded = np.pad(inputs, [(0, spare)] + [(0, 0)] * (inputs.ndim - 1))
     with torch.inference_mode():
-        scores = [network(batch) for batch in torch.split(torch.from_numpy(inputs), 64)]
-        return torch.cat(scores).numpy()
+        scores = [network(batch) for batch in torch.split(torch.from_numpy(padded), _BATCH)]
+        return torch.cat(scores).numpy()[: len(inputs)]
 
 
 def weights_of(network: nn.Module) -> dict[str, Floats]:

@@ -1,34 +1,53 @@
 """A strided convolution and its transpose, on channels-last tensors.
 
-torch's own 1-D convolutions are slow for few channels and long kernels. Here a stride of s is
-folded into s times the channels, and what is left is one matrix product.
+torch's convolutions are slow unless both sides have a vector register's worth of channels. So a
+block of samples is folded into the channels of one, and the block's codes into those of the other.
 """
 
-from typing import Any
+from functools import cached_property
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+_REGISTER = 16
+_LARGE = 2000
+_HAS_ONEDNN = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 
 
 class Convolution1d:
     """`kernels` are (kernel, channel, sample); signals are (batch, sample, channel)."""
 
     def __init__(self, kernels: Tensor, stride: int) -> None:
-        count, self._channels, self._size = kernels.shape
-        self._stride = stride
-        padded = _fitted(kernels.transpose(1, 2), -(-self._size // stride) * stride)
-        self._taps = padded.reshape(count, -1, stride * self._channels).permute(1, 2, 0)
-        self._taps = self._taps.contiguous()
+        self._count, self._channels, self._size = kernels.shape
+        # A block much longer than the kernel would be mostly multiplied by zeros.
+        fold = max(min(_REGISTER // (stride * self._channels), self._size // (2 * stride)), 1)
+        self._stride, self._fold, self._block = stride, fold, stride * fold
+        lead = self._block - stride
+        self._lags = -(-(lead + self._size) // self._block)
+        span = self._lags * self._block
+        padded = functional.pad(kernels.transpose(1, 2), (0, 0, lead, span - self._size))
+        shifted = torch.cat([padded[:, at : at + span] for at in range(lead, -1, -stride)])
+        self._kernels = _as_rows(shifted, self._lags)
 
     def analyse(self, signals: Tensor) -> Tensor:
-        blocks = (signals.shape[1] - self._size) // self._stride + len(self._taps)
-        folded = _fitted(signals, blocks * self._stride).reshape(len(signals), blocks, -1)
-        return _correlate(folded, self._taps)
+        length = (signals.shape[1] - self._size) // self._stride + 1
+        blocks = -(-length // self._fold) + self._lags - 1
+        folded = _as_rows(_fitted(signals, blocks * self._block), blocks)
+        return _fitted(_unfolded(_correlate(folded, self._kernels, 0), self._count), length)
 
     def synthesise(self, codes: Tensor, like: Tensor) -> Tensor:
-        folded = _correlate(_padded(codes, self._taps), _reversed(self._taps))
-        return _fitted(folded.reshape(len(codes), -1, self._channels), like.shape[1])
+        blocks = -(-codes.shape[1] // self._fold)
+        folded = _as_rows(_fitted(codes, blocks * self._fold), blocks)
+        if self._kernels.requires_grad:  # reversing pays only if it is done once
+            signals = functional.conv_transpose2d(folded, self._kernels)
+        else:
+            signals = _correlate(folded, self._reversed, self._lags - 1)
+        return _fitted(_unfolded(signals, self._channels), like.shape[1])
+
+    @cached_property
+    def _reversed(self) -> Tensor:
+        return self._kernels.flip(3).transpose(0, 1).contiguous(memory_format=torch.channels_last)
 
 
 class Convolution2d:
@@ -49,61 +68,20 @@ class Convolution2d:
         return signals.movedim(1, -1)
 
 
-def _correlate(signals: Tensor, taps: Tensor) -> Tensor:
-    if torch.is_grad_enabled():
-        result: Tensor = _Correlation.apply(signals, taps)  # type: ignore[no-untyped-call]
-        return result
-    return _product(signals, taps)
+def _correlate(rows: Tensor, kernels: Tensor, padding: int) -> Tensor:
+    # For a single signal torch would choose a routine that is half as fast on large kernels.
+    if kernels.numel() > _LARGE and rows.is_cpu and rows.dtype == torch.float32 and _HAS_ONEDNN:
+        return torch.mkldnn_convolution(rows, kernels, None, (0, padding), (1, 1), (1, 1), 1)
+    return functional.conv2d(rows, kernels, padding=(0, padding))
 
 
-def _product(signals: Tensor, taps: Tensor) -> Tensor:
-    """`taps` are (lag, in, out). The lags are spread out on whichever side has fewer channels."""
-    lags, inputs, outputs = taps.shape
-    if inputs <= outputs:
-        return _windows(signals, lags) @ taps.reshape(-1, outputs)
-    batch, length, _ = signals.shape
-    terms = taps.transpose(1, 2).reshape(-1, inputs) @ signals.reshape(-1, inputs).T
-    row = batch * length
-    diagonals = terms.as_strided(
-        (lags, outputs, batch, length - lags + 1), (outputs * row + 1, row, length, 1)
-    )
-    return diagonals.sum(0).permute(1, 2, 0).contiguous()
+def _as_rows(signals: Tensor, blocks: int) -> Tensor:
+    """As images one row high, since only torch's 2-D convolutions take channels last."""
+    return signals.reshape(len(signals), 1, blocks, -1).permute(0, 3, 1, 2)
 
 
-class _Correlation(torch.autograd.Function):
-    """Autograd's own way back through overlapping views is several times slower."""
-
-    @staticmethod
-    def forward(ctx: Any, signals: Tensor, taps: Tensor) -> Tensor:
-        ctx.save_for_backward(signals, taps)
-        return _product(signals, taps)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor]:
-        (gradient,), (signals, taps) = gradients, ctx.saved_tensors
-        lags, inputs, outputs = taps.shape
-        wanted = ctx.needs_input_grad[0]
-        if inputs <= outputs:
-            by_taps = _windows(signals, lags).flatten(0, 1).T @ gradient.flatten(0, 1)
-            by_signals = _product(_padded(gradient, taps), _reversed(taps)) if wanted else None
-            return by_signals, by_taps.view_as(taps)
-        windows = _windows(_padded(gradient, taps), lags)
-        by_taps = (windows.flatten(0, 1).T @ signals.flatten(0, 1)).view(lags, outputs, inputs)
-        by_signals = windows @ _reversed(taps).reshape(-1, inputs) if wanted else None
-        return by_signals, _reversed(by_taps)
-
-
-def _windows(signals: Tensor, lags: int) -> Tensor:
-    channels = signals.shape[2]
-    return signals.flatten(1).unfold(1, lags * channels, channels).contiguous()
-
-
-def _reversed(taps: Tensor) -> Tensor:
-    return taps.flip(0).transpose(1, 2)
-
-
-def _padded(signals: Tensor, taps: Tensor) -> Tensor:
-    return functional.pad(signals, (0, 0, len(taps) - 1, len(taps) - 1))
+def _unfolded(rows: Tensor, channels: int) -> Tensor:
+    return rows.permute(0, 2, 3, 1).reshape(len(rows), -1, channels)
 
 
 def _fitted(signals: Tensor, length: int) -> Tensor:

@@ -58,6 +58,7 @@ class MlIsta(nn.Module):
         self.architecture = architecture
         self.dictionaries = nn.ParameterList()
         self.biases = nn.ParameterList()
+        self._laid_out: list[Convolution1d | Convolution2d] | None = None
         self._sides, *_, top = architecture.sides
         channels = architecture.channels
         for layer in architecture.layers:
@@ -79,13 +80,24 @@ class MlIsta(nn.Module):
         """The signal, then each layer's sparse code, as (batch, kernel, [row,] sample)."""
         return [code.movedim(-1, 1) for code in self._pursue(signals)]
 
-    def _pursue(self, signals: Tensor) -> list[Tensor]:
+    def train(self, mode: bool = True) -> Self:
+        """`eval` lays the kernels out once, so call it again after changing them by hand."""
+        with torch.no_grad():
+            self._laid_out = None if mode else self._convolutions()
+        return super().train(mode)
+
+    def _convolutions(self) -> list[Convolution1d | Convolution2d]:
         shape = self.architecture
         convolution = Convolution2d if shape.rows else Convolution1d
-        layers = [
+        return [
             convolution(kernels, layer.stride)
             for kernels, layer in zip(self.dictionaries.parameters(), shape.layers, strict=True)
         ]
+
+    def _pursue(self, signals: Tensor) -> list[Tensor]:
+        if torch.is_grad_enabled():
+            self._laid_out = None  # they are about to be trained
+        shape, layers = self.architecture, self._laid_out or self._convolutions()
         steps, biases = self.steps.unbind(), [it.view(-1) for it in self.biases.parameters()]
 
         codes = [signals.reshape(-1, shape.channels, *self._sides).movedim(1, -1)]
