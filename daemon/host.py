@@ -175,11 +175,15 @@ class Child:
             return False
 
 
-def exit_with_parent() -> None:
-    """Makes the parent's going, or SIGTERM, raise SystemExit here, so that clean-up runs."""
+def exit_with_parent() -> threading.Event:
+    """Makes the parent's going, or SIGTERM, raise SystemExit here, so that clean-up runs.
+
+    An error in that clean-up replaces the SystemExit, and may be handled. The event stays set.
+    """
 
     def leave(*_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        leaving.set()
         raise SystemExit(0)
 
     def watch() -> None:
@@ -189,9 +193,10 @@ def exit_with_parent() -> None:
                     os.write(0, b".")
         signal.pthread_kill(main_thread, signal.SIGTERM)
 
-    main_thread = threading.get_ident()
+    main_thread, leaving = threading.get_ident(), threading.Event()
     signal.signal(signal.SIGTERM, leave)
     threading.Thread(target=watch, daemon=True).start()
+    return leaving
 
 
 def discard_typed_input() -> None:

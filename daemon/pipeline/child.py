@@ -35,12 +35,16 @@ class _Parent:
     """The hub, as a child sees it. For acquisition it is the Supervisor."""
 
     def __init__(self, endpoint: str, identity: str) -> None:
+        self._leaving = exit_with_parent()
         self._socket = zmq.Context().socket(zmq.DEALER)
         self._socket.identity, self._socket.linger = identity.encode(), 0
         self._socket.connect(endpoint)
         self._job_id = b"0"
 
     def send(self, message: Message) -> None:
+        # Acquisition sends before it reconnects and before it fires.
+        if self._leaving.is_set():
+            raise SystemExit(0)
         self._socket.send_multipart([self._job_id, *message.encode()])
 
     def next_job(self) -> Message:
@@ -70,7 +74,6 @@ class _Parent:
 
 
 def serve(role: str, endpoint: str, identity: str) -> None:
-    exit_with_parent()
     # At the usual threshold, a quarter of the time to import torch goes on collecting nothing.
     gc.set_threshold(20_000)
     parent = _Parent(endpoint, identity)

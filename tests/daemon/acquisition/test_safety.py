@@ -63,6 +63,18 @@ def test_the_shutter_closes_when_acquisition_dies_or_freezes(firing, number):
     assert not firing.shutter.enabled
 
 
+def test_a_fault_while_closing_does_not_send_acquisition_back_to_work(firing):
+    shutter, answer = firing.shutter, firing.shutter.answer
+
+    def garble_once(message):
+        shutter.answer = answer
+        return f"{message}\r?\r> ".encode()
+
+    shutter.answer = garble_once
+    assert firing.hub._peers.pop("acquisition").child.end(grace_s=60)
+    assert not shutter.enabled
+
+
 def test_the_shutter_closes_when_the_parent_leaves(firing):
     firing.close()
     assert not firing.shutter.enabled
