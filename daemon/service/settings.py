@@ -52,8 +52,10 @@ def _names_differ(named: "tuple[Alert, ...]") -> "tuple[Alert, ...]":
 
 def _not_a_bare_address(value: object) -> object:
     """The usual message would repeat the value, password and all, into the log and the store."""
-    if any(isinstance(it, str) for it in (value if isinstance(value, list) else [value])):
-        raise ValueError("an address goes under `url`, as in {url: ...}")
+    for it in value if isinstance(value, list) else [value]:
+        repeated = [*it, it.get("url_file")] if isinstance(it, dict) else []
+        if isinstance(it, str) or "://" in str(repeated):
+            raise ValueError("an address goes under `url`, after a space, as in {url: ...}")
     return value
 
 
