@@ -42,6 +42,7 @@ acquisition:
   sample_rate_hz: 20.0e+6
   samples: 6000
   shots: 8  # averaged for each path
+  # enough_signal_to_noise: 50  # stop there, after at least 3 shots and at most `shots`
   scope_input: 1
   trigger:
     source: AUX  # where the laser's sync is connected
@@ -63,6 +64,7 @@ analysis:
 # campaigns:
 #   - {name: nightly, cron: "30 2 * * *", time_zone: Europe/Oslo, shots: 32}
 #   - {name: centre, every_s: 3600, region: {x_mm: [-40, 40], y_mm: [40, 120]}}
+#   - {name: quick, coarse: true}  # `toneburst scan --campaign quick` runs one by hand
 
 # Used only by --simulate, `simulate` and `demo`. Analysis never sees it.
 simulation:

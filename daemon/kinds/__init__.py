@@ -80,6 +80,14 @@ def plan_for(station: "Station") -> Plan:
     return plan
 
 
+def coarse_plan_for(station: "Station") -> Plan | None:
+    """None for a kind that has no coarse scan."""
+    if find_spec(f".{station.kind}.coarse_plan", __package__) is None:
+        return None
+    plan: Plan = _part(station.kind, "coarse_plan")(station)
+    return plan
+
+
 def analysis_for(station: "Station") -> Analysis:
     analysis: Analysis = _part(station.kind, "analysis")(station)
     return analysis

@@ -43,7 +43,13 @@ class _CampaignPlan:
     """Only the first steps are narrowed: those that a plan adds later follow up what they found."""
 
     def __init__(self, station: Station, campaign: Campaign) -> None:
-        self._whole, self._shots = kinds.plan_for(station), campaign.shots
+        whole = (kinds.coarse_plan_for if campaign.coarse else kinds.plan_for)(station)
+        if whole is None:
+            raise BadInput(
+                f"{station.file}, campaign {campaign.name}, `coarse`: a station of the kind "
+                f"{station.kind} has no coarse scan; remove the key"
+            )
+        self._whole, self._shots = whole, campaign.shots
         steps = everything = self._whole.next_steps(0, ())
         choices: dict[str, dict[str, Callable[[Target], bool]]] = {
             "paths": {it: partial(_is_named, it) for it in campaign.paths},

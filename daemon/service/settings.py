@@ -79,11 +79,13 @@ class Campaign(Schema):
     every_s: Annotated[Seconds, Field(ge=1)] | None = None
     """The interval between runs. The first is at once."""
     paths: tuple[str, ...] = ()
-    """Only these paths. `*` stands for any text, as in E1-*."""
+    """Only these paths. `*` stands for any text, as in E1-*. A plate needs 15 to judge any."""
     region: Region | None = None
     """Only the paths that cross this rectangle."""
     frequencies_hz: tuple[PositiveFloat, ...] = ()
     """Only these of the station's frequencies."""
+    coarse: bool = False
+    """On a plate: every second probe position, and then the other paths near what is suspect."""
     shots: int | None = Field(None, ge=1, le=10_000)
     """How many shots are averaged, instead of `acquisition.shots`."""
 
@@ -97,7 +99,7 @@ class Campaign(Schema):
 
     @property
     def partial(self) -> bool:
-        return bool(self.paths or self.region or self.frequencies_hz)
+        return bool(self.paths or self.region or self.frequencies_hz or self.coarse)
 
 
 class Destination(Schema):
