@@ -1,5 +1,6 @@
 """The `toneburst` command."""
 
+import gc
 import pkgutil
 from importlib import import_module
 from typing import Any
@@ -34,3 +35,4 @@ class _Commands(click.Group):
 @click.version_option(package_name="toneburst")
 def main() -> None:
     """Ultrasonic guided-wave inspection of plates and pipes."""
+    gc.set_threshold(20_000)  # importing makes many objects and no garbage

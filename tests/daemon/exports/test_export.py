@@ -77,7 +77,10 @@ def test_a_plate_scan_replays_from_an_export_to_the_same_result(tmp_path):
     assert (again["source"], again["condition"]) == ("replayed", live["condition"])
     assert [it["label"] for it in again["paths"]] == [it["label"] for it in live["paths"]]
     for found, expected in zip(again["indications"], live["indications"], strict=True):
-        assert found == pytest.approx(expected, rel=0.01, abs=0.1)
+        assert found == {
+            key: it if isinstance(it, str) else pytest.approx(it, rel=0.01, abs=0.1)
+            for key, it in expected.items()
+        }
 
 
 def test_tables_are_marked_and_typed_text_is_no_formula(store, tmp_path):

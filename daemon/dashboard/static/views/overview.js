@@ -10,12 +10,14 @@ const lines = (texts) => texts.slice(0, 3).map((text) => el("p", `${capital(text
 const alarmsLink = (alarms) => alarms.length > 0 &&
   el("p", el("a", { href: "#alarms" }, alarms.some((it) => !it.acknowledged_at) ? "Acknowledge" : "Acknowledged; see alarms"));
 
-function structure({ last_scan: scan, alarms }) {
+function structure({ structure: scan, alarms }) {
   const ask = (...parts) => answer("structure", "Is the structure all right?", ...parts);
   const damage = alarms.filter((alarm) => alarm.category === "damage");
   const asOf = scan && el("p.faint", `Scan ${scan.name ?? scan.id}${scan.campaign ? ` (${scan.campaign})` : ""} was ${scan.condition}, `, stamp(scan.finished_at));
   if (damage.length) return ask("bad", "No: damage alarm", lines(damage.map((it) => it.message)), asOf, alarmsLink(damage));
-  if (!scan) return ask("doubt", "Not known", el("p", "No scan has finished yet."));
+  if (!scan) return ask("doubt", "Not known", el("p", "No scan of the whole plan has finished yet."));
+  const overdue = alarms.filter((alarm) => alarm.key === "overdue");
+  if (overdue.length && scan.condition === "healthy") return ask("doubt", "Not known: overdue", lines(overdue.map((it) => it.message)), asOf);
   const headline = { healthy: "Yes: healthy", inconclusive: "Not known: inconclusive", damaged: "No: damaged" }[scan.condition];
   return ask(CONDITION_TONES[scan.condition], headline, lines(scan.reasons), asOf);
 }
