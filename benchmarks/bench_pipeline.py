@@ -51,7 +51,9 @@ def path_costs_s(recording, station, folder):
             readings.append(clocks | {"wall": time.perf_counter()})
 
     with Coordinator(folder, read_clocks) as coordinator:
-        list(coordinator.replay(open_recording(recording), station))
+        for _ in range(2):  # the first overlaps start-up, which the script's figure leaves out too
+            readings.clear()
+            list(coordinator.replay(open_recording(recording), station))
     return {it: (readings[-1][it] - readings[0][it]) / len(station.paths) for it in readings[0]}
 
 

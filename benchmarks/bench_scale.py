@@ -43,11 +43,12 @@ ROUTES = (
 
 
 def record(folder, scans, paths, samples):
-    """A burst in noise."""
+    """A train of echoes in noise."""
     import numpy as np
 
-    volts = np.random.default_rng(0).normal(0, 0.01, (min(scans, 100) * paths, samples))
-    volts[:, 300:400] += np.hanning(100) * np.sin(np.arange(100) * np.pi / 10)
+    rng, burst = np.random.default_rng(0), np.hanning(500) * np.sin(np.arange(500) * np.pi / 50)
+    echoes = np.outer(rng.normal(size=samples // 1000), np.pad(burst, 250)).ravel()
+    volts = echoes + 0.01 * rng.standard_normal((min(scans, 100) * paths, samples), np.float32)
     np.save(folder / "volts.npy", volts.astype(np.float32))
     rows = (
         f"{row // paths},E1-R{row % paths + 1},volts.npy,{row % len(volts)},1e6\n"

@@ -14,7 +14,7 @@ from ..store.reader import StoreReader
 from .messages import Conclude, Concluded, Judge, Judged, Message, Prepare, Prepared
 
 # Past this many waveforms, a provisional calibration hardly moves.
-_CALIBRATION_WAVEFORMS = 256
+_CALIBRATION_WAVEFORMS = 200
 
 
 class AnalysisWorker:
@@ -40,6 +40,8 @@ class AnalysisWorker:
                 model_sha256=analysis.model_sha256,
                 calibration_waveforms=analysis.calibration_waveforms,
             )
+            if hasattr(analysis, "finish_loading"):
+                analysis.finish_loading()
         elif isinstance(job, Judge):
             if self._running is None or self._running.scan != job.scan:
                 self._running = _RunningCalibration(analysis, job.scan)
@@ -57,7 +59,7 @@ class AnalysisWorker:
 
 
 class _RunningCalibration:
-    """The calibration from a scan's waveforms so far, made again whenever they grow by half."""
+    """The calibration from a scan's waveforms so far, made again whenever they double."""
 
     def __init__(self, analysis: kinds.Analysis, scan: int) -> None:
         self.scan = scan
@@ -69,7 +71,7 @@ class _RunningCalibration:
     def including(self, waveforms: Sequence[Waveform]) -> Any:
         if self._analysis.calibration_waveforms and self._made_from < _CALIBRATION_WAVEFORMS:
             self._seen += [waveform for waveform in waveforms if not waveform.quality.fault]
-            if len(self._seen) >= 1.5 * self._made_from or self._calibration is None:
+            if len(self._seen) >= 2 * self._made_from or self._calibration is None:
                 self._calibration = self._analysis.calibrate(self._seen)
                 self._made_from = len(self._seen)
         return self._calibration

@@ -142,7 +142,7 @@ class Coordinator:
         setup = RigSetup(
             instruments=instruments, acquisition=station.acquisition, safety=station.safety
         )
-        return self._get_ready(station, setup, places)
+        return self._get_ready(station, self.hub.reply("analysis", Prepared), setup, places)
 
     def scan(
         self,
@@ -166,7 +166,9 @@ class Coordinator:
         with self._preparing(replay.station, places):
             instruments = self._simulate(Simulate())
         setup = RigSetup(instruments=instruments, acquisition=replay.acquisition)
-        ready = self._get_ready(replay.station, setup, places)
+        # Nothing fires or moves in a replay, so it can start while the network is still loading.
+        analysis = self.hub.reply("analysis", Prepared, early=True)
+        ready = self._get_ready(replay.station, analysis, setup, places)
         series = self.store.new_series(replay.station.name, "replayed")
         replayed = ready.provenance().model_copy(update={"source": "replayed"})
         for recorded in recording.scans:
@@ -237,8 +239,9 @@ class Coordinator:
             self.abandon_jobs()
             raise
 
-    def _get_ready(self, station: Station, setup: RigSetup, places: dict[str, Step]) -> Readiness:
-        analysis = self.hub.reply("analysis", Prepared)
+    def _get_ready(
+        self, station: Station, analysis: Prepared, setup: RigSetup, places: dict[str, Step]
+    ) -> Readiness:
         self._instruments = setup.instruments
         connect = Connect(setup=setup.model_dump_json(), steps=places)
         rig = self.hub.ask("acquisition", connect, Connected, _PATIENCE_S)

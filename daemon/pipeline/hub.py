@@ -138,7 +138,12 @@ class Hub:
             replies[-1].raise_()
         return replies
 
-    def reply(self, role: Role, wanted: type[_Reply]) -> _Reply:
+    def reply(self, role: Role, wanted: type[_Reply], early: bool = False) -> _Reply:
+        """If `early`, the job may still be going on, and may yet fail."""
+        while early and self.busy(role):
+            if found := [it for it in self.take(role) if isinstance(it, wanted)]:
+                return found[0]
+            self.poll()
         return next(it for it in self.replies(role) if isinstance(it, wanted))
 
     def ask(self, role: Role, message: Message, reply: type[_Reply], patience_s: float) -> _Reply:

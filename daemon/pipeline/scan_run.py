@@ -90,10 +90,13 @@ class ScanRun:
 
     def advance(self) -> None:
         """Commits what has arrived, then gives idle workers their next jobs. Never waits."""
+        steps_in_hand = self._steps_in_hand
         with self._store.transaction():
             for role in ("acquisition", "analysis"):
                 for message in self._hub.take(role):
                     self._receive(role, message)
+            if self._steps_in_hand != steps_in_hand:
+                self._store.remember("shots_fired", (self.scan_id, self._shots_fired))
         if self._gone:
             self._gone.raise_()
         if not self.finished:
@@ -106,9 +109,7 @@ class ScanRun:
             self._steps_in_hand -= 1
             self._awaited_waveforms -= len(message.waveforms)
             self._store.add_waveforms(self.scan_id, message.step, message.waveforms)
-            if message.shots_fired:
-                self._shots_fired |= message.shots_fired
-                self._store.remember("shots_fired", (self.scan_id, self._shots_fired))
+            self._shots_fired |= message.shots_fired
         elif isinstance(message, Judged):
             self._losses[role] = 0
             self._store.add_provisional_verdicts(self.scan_id, message.steps, message.verdicts)

@@ -36,6 +36,9 @@ class PlateAnalysis:
         for target in step.targets:
             self._model.check(target, step.time)
 
+    def finish_loading(self) -> None:
+        _ = self._model.network
+
     def calibrate(self, waveforms: Sequence[Waveform]) -> Calibration | None:
         return self._model.calibrate(self._traces(_in_order(waveforms)))
 

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,14 +12,15 @@ from ....models.diagnosis.plate.inputs import InputSettings, PlateInputs, Traces
 from ....models.diagnosis.plate.setup import band_suits, proposed_band_hz
 from ....models.diagnosis.plate.views import network_inputs
 from ....models.errors import BadInput
-from ....models.networks.classifier import class_scores, load_weights
 from ....models.networks.files import SHIPPED, Model, read_model
-from ....models.networks.mlista import Architecture, MlIsta
 from ....models.physics.lamb import LambMode
 from ....models.schema import Floats, Schema
 from ....models.signal.timebase import TimeBase
 from ...records import Target, Waveform
 from .station import PlateStation, Sweep, ends_of, paths_of
+
+if TYPE_CHECKING:
+    from ....models.networks.mlista import MlIsta
 
 LABELS = PRISTINE, DAMAGED = ("pristine", "damaged")
 
@@ -127,11 +130,22 @@ class PlateModel(PathReader):
     def __init__(self, model: Model, preprocessing: Preprocessing | None = None) -> None:
         super().__init__(preprocessing or Preprocessing.model_validate(model.card.preprocessing))
         self.sha256 = model.sha256
-        self.network = MlIsta(Architecture.model_validate(model.card.architecture))
-        load_weights(self.network, model.weights)
+        self._model = model
+
+    @cached_property
+    def network(self) -> "MlIsta":
+        """Importing torch takes a second, which neither a refusal nor a replay need wait for."""
+        from ....models.networks.classifier import load_weights
+        from ....models.networks.mlista import Architecture, MlIsta
+
+        network = MlIsta(Architecture.model_validate(self._model.card.architecture))
+        load_weights(network, self._model.weights)
+        return network
 
     def log_odds(self, signals: Floats) -> Floats:
         """That each path is damaged."""
+        from ....models.networks.classifier import class_scores
+
         return np.asarray(np.diff(class_scores(self.network, signals))[:, 0], float)
 
 

@@ -20,7 +20,10 @@ _BLIND = "#cccccc"
 
 def draw(figure: Figure, station: PlateStation, store: StoreReader, scan_id: int) -> None:
     scan, maps = store.scan(scan_id), store.maps(scan_id)
-    paths, loss, coverage = figure.subplots(1, 3, sharex=True, sharey=True)
+    # Fixed places: working them out takes as long as drawing.
+    figure.set_layout_engine("none")
+    margins = {"left": 0.065, "right": 0.985, "bottom": 0.25, "top": 0.88, "wspace": 0.06}
+    paths, loss, coverage = figure.subplots(1, 3, sharex=True, sharey=True, gridspec_kw=margins)
     ends_mm = {it.path: np.array([it.tx_mm, it.rx_mm]) for it in store.targets(scan_id)}
     verdicts = store.worst_verdicts(scan_id)
     for label, (colour, width) in _LINES.items():
@@ -33,10 +36,10 @@ def draw(figure: Figure, station: PlateStation, store: StoreReader, scan_id: int
     if wall := maps.get("wall_loss_mm"):
         deepest_mm = max(float(wall.values.max()), 0.02 * station.plate.thickness_mm)
         shown = _show(loss, wall, wall.values, cmap="Oranges", vmin=0, vmax=deepest_mm)
-        figure.colorbar(shown, label="mm", location="bottom", shrink=0.8)
+        _scale(figure, loss, shown, "mm")
     _show(loss, seen, np.where(blind[..., None], (0.8, 0.8, 0.8, 1), 0.0))
     shown = _show(coverage, seen, np.ma.array(seen.values, mask=blind), cmap="cividis", vmin=0)
-    figure.colorbar(shown, label="judged paths nearby", location="bottom", shrink=0.8)
+    _scale(figure, coverage, shown, "judged paths nearby")
 
     for found in scan.findings.indications if scan.findings else ():
         x_mm, y_mm, across_mm = found.x_mm or 0, found.y_mm or 0, found.diameter_mm or 0
@@ -67,6 +70,11 @@ def draw(figure: Figure, station: PlateStation, store: StoreReader, scan_id: int
         handles, labels = axes.get_legend_handles_labels()
         if unique := dict(zip(labels, handles, strict=True)):
             axes.legend(unique.values(), unique.keys(), loc="lower center", ncols=2, fontsize=8)
+
+
+def _scale(figure: Figure, axes: Axes, shown: Any, label: str) -> None:
+    below = axes.inset_axes((0.1, -0.22, 0.8, 0.04))
+    figure.colorbar(shown, below, label=label, orientation="horizontal")
 
 
 def _show(axes: Axes, over: Map, values: np.ndarray, **style: Any) -> Any:
