@@ -105,10 +105,8 @@ def train(station: "Station", request: TrainingRequest) -> "Model":
 
 def classify(model: "Model", scans: "Sequence[LabelledScan]") -> list[list[str]]:
     """The model's label for each waveform of each scan, from what the model file alone says."""
-    evaluation = _module(model.card.kind, "evaluation")
-    if hasattr(evaluation, "classify_scans"):  # for a kind that judges against a baseline
-        return list(evaluation.classify_scans(model, scans))
-    return [evaluation.classify(model, scan.waveforms) for scan in scans]
+    answers: list[list[str]] = _module(model.card.kind, "evaluation").classify_scans(model, scans)
+    return answers
 
 
 def demo_stations(station: "Station") -> "tuple[list[Station], Station]":

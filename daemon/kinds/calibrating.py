@@ -3,16 +3,12 @@
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Protocol, TypeVar
-
-from pydantic import ValidationError
+from typing import Protocol
 
 from ...models.errors import BadInput
 from ...models.schema import Schema
 from ..records import Step, Waveform
 from ..station.schema import Station
-
-_Options = TypeVar("_Options", bound=Schema)
 
 Measure = Callable[[Sequence[Step]], list[Waveform]]
 """Nothing that it measures is stored or judged."""
@@ -37,12 +33,3 @@ def calibrator_for(station: Station) -> Calibrator:
         raise BadInput(f"{station.file}: a station of kind {station.kind} has no calibration")
     calibrator: Calibrator = import_module(module).calibrate
     return calibrator
-
-
-def parse_options(schema: type[_Options], options: dict[str, str]) -> _Options:
-    try:
-        return schema.model_validate(options)
-    except ValidationError as error:
-        problems = [f"{'.'.join(map(str, it['loc']))}: {it['msg']}" for it in error.errors()]
-        known = ", ".join(schema.model_fields)
-        raise BadInput(f"--set {'; '.join(problems)}; this calibration takes: {known}") from None

@@ -71,9 +71,8 @@ _LONG = ((61, 110, 2), (16, 8, 2), (16, 4, 1))
 _STACKED = ((8, 8, 2), (16, 4, 2), (16, 2, 1))
 _WAVELET = ((8, 8, 2), (16, 5, 2), (16, 3, 1))
 
-DEFAULT = "compensated"
 DESIGNS = {
-    DEFAULT: Design("compensated", ((16, 26, 2), (16, 8, 2), (16, 4, 1)), 1, tonebursts=True),
+    "compensated": Design("compensated", ((16, 26, 2), (16, 8, 2), (16, 4, 1)), 1, tonebursts=True),
     # The paper's Table 1, in its order.
     "cnn": Design("gated", ((8, 8, 2), (16, 5, 2), (16, 4, 1)), 0),
     "ml-ista": Design("gated", _LONG, 1),
@@ -83,20 +82,3 @@ DESIGNS = {
     "cnn-wavelet": Design("wavelet", _WAVELET, 0),
     "ml-ista-wavelet": Design("wavelet", _WAVELET, 1),
 }
-
-
-def design_named(name: str | None) -> Design:
-    if (name or DEFAULT) not in DESIGNS:
-        raise BadInput(f"--arch {name}: a plate has none such; choose from {', '.join(DESIGNS)}")
-    return DESIGNS[name or DEFAULT]
-
-
-def options_from(typed: dict[str, str] | None) -> Options:
-    try:
-        return Options.model_validate(typed or {})
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput(
-            f"--set {first['loc'][0]}: {first['msg'].lower()}; a plate's settings are "
-            f"{', '.join(Options.model_fields)}"
-        ) from None

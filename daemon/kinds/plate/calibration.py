@@ -10,7 +10,8 @@ from ....models.physics.lamb import LambMode
 from ....models.schema import Band, Floats, Point, Schema
 from ....models.signal.filters import band_analytic
 from ...records import Step, Target, Waveform
-from ..calibrating import Calibration, Measure, parse_options
+from ..calibrating import Calibration, Measure
+from ..choices import parse_options
 from .station import STAGES, PlateStation
 
 # In units of A1's cut-off frequency. Here A0 is strong and hardly disperses, and S0 is well ahead.

@@ -17,7 +17,8 @@ from ....models.schema import Floats
 from ...recordings.examples import LabelledScan
 from ...records import Target
 from .. import TrainingRequest
-from .architectures import Options, design_named, options_from
+from ..choices import chosen_architecture, parse_options
+from .architectures import DESIGNS, Options
 from .model import LABELS, PathReader, Preprocessing, is_good, model_for
 from .random_plates import log_uniform, random_plate, simulated_traces
 from .station import PlateStation
@@ -34,7 +35,8 @@ _PAPER = (12, 3, 1e-5)
 
 
 def train(station: PlateStation, request: TrainingRequest) -> Model:
-    design, options = design_named(request.architecture), options_from(request.options)
+    design = chosen_architecture(DESIGNS, request.architecture)
+    options = parse_options(Options, request.options)
     checked_device(request.device)
     preprocessing = Preprocessing.of(station, design.view)
     reader = _reader(station, preprocessing)
