@@ -46,10 +46,10 @@ class CompositeSpecimen:
         self._reach_mm = time.end_s * float(laminate.group_mm_per_s(self.frequency_hz).max())
 
         rng = np.random.default_rng([truth.bonding_seed, 3])
-        self._at_mm = {
-            name: rng.normal(at_mm, _PLACEMENT_ERROR_MM) for name, at_mm in transducers_mm.items()
-        }
-        self._responses = {name: self._response(name, rng) for name in transducers_mm}
+        # The plate must not depend on the order in which a station file lists its transducers.
+        names = sorted(transducers_mm, key=lambda name: (len(name), name))
+        self._at_mm = {it: rng.normal(transducers_mm[it], _PLACEMENT_ERROR_MM) for it in names}
+        self._responses = {name: self._response(name, rng) for name in names}
 
     def transfers(self, pairs: Sequence[tuple[str, str]]) -> Complexes:
         """Received over sent volts, as (pair, bin)."""

@@ -166,3 +166,9 @@ def test_a_record_that_misses_the_echoes_is_refused(analysis, changes, remedy):
     step = kinds.plan_for(station_of(station_values("array", **changes))).next_steps(0, [])[0]
     with pytest.raises(ValueError, match=remedy):
         analysis.check(step)
+
+
+def test_the_simulated_plate_does_not_depend_on_the_order_of_the_station_file():
+    values = station_values("array")
+    values["array"]["transducers"] = dict(sorted(values["array"]["transducers"].items()))
+    np.testing.assert_array_equal(array_volts(station=station_of(values)), array_volts())
