@@ -46,21 +46,30 @@ def baseline_at(store: StoreReader, scan: Scan) -> Baseline | None:
 
 
 def first_scans(store: StoreReader, series: int, count: int) -> dict[int, bool]:
-    """A series' first scans, and whether each is complete and still has its waveforms."""
-    query = (
-        "SELECT id, state = 'complete' AND EXISTS (SELECT 1 FROM waveforms WHERE scan = scans.id)"
-        " FROM scans WHERE series = ? ORDER BY id LIMIT ?"
+    """A series' first scans, and whether each is fit for its first baseline.
+
+    A live scan that was cut short is not counted. Damage is taken in only if the first scan had it.
+    """
+    rows = store.rows(
+        "SELECT scans.id, json_extract(findings, '$.condition') = 'damaged',"
+        " state = 'complete' AND EXISTS (SELECT 1 FROM waveforms WHERE scan = scans.id)"
+        " FROM scans JOIN series ON series.id = series WHERE series = ?"
+        " AND (state != 'aborted' OR source = 'replayed') ORDER BY scans.id LIMIT ?",
+        *(series, count),
     )
-    return {scan_id: bool(complete) for scan_id, complete in store.rows(query, series, count)}
+    always_damaged = next((damaged for _, damaged, whole in rows if whole), False)
+    return {it: bool(whole and (always_damaged or not damaged)) for it, damaged, whole in rows}
 
 
 def set_first_baseline(store: Store, series: int, count: int) -> None:
     """Does what `baseline_scans` asks, once the series has that many."""
     if count and not current_baseline(store, series):
         first = first_scans(store, series, count)
-        if len(first) == count and (complete := [it for it in first if first[it]]):
+        if len(first) == count and (fit := [it for it in first if first[it]]):
             note = f"the first {count} scans were to be taken as healthy"
-            change_baseline(store, "set", complete, "baseline_scans", note, force=True)
+            if len(fit) < count:
+                note += f"; {count - len(fit)} were incomplete or showed damage, and are left out"
+            change_baseline(store, "set", fit, "baseline_scans", note, force=True)
 
 
 def get_baseline(store: StoreReader, baseline_id: int) -> Baseline:
@@ -107,10 +116,13 @@ def _require_fit(store: StoreReader, scan: Scan, force: bool) -> None:
         raise BadInput(f"{place}: its waveforms are no longer kept; leave it out")
     measures = scan.findings.measures
     changed = measures.get("index", 0) > measures.get("threshold", float("inf"))
-    if not force and (scan.findings.condition == "damaged" or changed):
+    # Under a damage alarm, a scan that could not tell is presumed to have the damage too.
+    suspect = scan.findings.condition != "healthy" if scan.alarm else changed
+    if not force and (scan.findings.condition == "damaged" or suspect):
         raise BadInput(
-            f"{place}: it showed damage or a change, which a baseline would hide from now on; "
-            "leave it out, or add --force if you know that the structure was sound"
+            f"{place}: it showed damage or a change, or did not rule out an alarm's, which a "
+            "baseline would hide from now on; leave it out, or add --force if you know that the "
+            "structure was sound"
         )
 
 

@@ -16,6 +16,8 @@ from ..store.reader import StoreReader
 
 Key = tuple[str, float | None, str]
 
+UNEXPLAINED = "much is left unexplained; if the structure is sound, add baselines like this scan"
+
 _LEAST_OVERLAP = 0.5
 _LEAST_LIKENESS = 0.4
 # However wide the threshold, a waveform is not healthy with this share of it unexplained.
@@ -24,6 +26,7 @@ _MOST_UNEXPLAINED = 0.15
 _FAILED_GAIN = math.log(2)
 _ODD_GAIN, _GAIN_PER_STRETCH = 0.25, 100.0
 _UNEQUAL_GAINS = 0.1
+_LOUDEST_FAILURE = 0.5
 _THERMOMETER_ERROR_C = 3.0
 _SAME_STRETCH = 1e-4
 
@@ -38,7 +41,11 @@ class Outcome:
 
     @property
     def changed(self) -> bool:
-        return self.change is not None and not self.doubt and self.change.excess > 1
+        return self.differs and not self.doubt
+
+    @property
+    def differs(self) -> bool:
+        return self.change is not None and self.change.excess > 1
 
 
 def key_of(target: Target) -> Key:
@@ -68,13 +75,11 @@ class BaselineModel:
             for key, drive in _drives(store, scan.id, only).items():
                 self._drives[key].add(drive)
             for waveform in waveforms_of(store, scan.id, only):
-                if not waveform.quality.fault:
+                if not (waveform.quality.fault or waveform.target.follow_up):
                     self._waveforms[key_of(waveform.target)][scan.id] = waveform
         self.measures = {name: median(values) for name, values in measures.items()}
         self.paths = {path for path, _, _ in self._waveforms}
-        self.usual_paths = {
-            key[0] for key, found in self._waveforms.items() if len(found) == len(scan_ids)
-        }
+        self.usual = {key for key, found in self._waveforms.items() if len(found) == len(scan_ids)}
 
     def compare(
         self, store: StoreReader, scan_id: int, waveforms: Sequence[Waveform]
@@ -127,9 +132,10 @@ class _Learnt:
         self._by_scan, baselines = by_scan, list(by_scan.values())
         target = baselines[-1].target
         records = [(it.volts, it.time) for it in baselines]
-        clarity = median(it.quality.signal_to_noise for it in baselines) or math.inf
+        self._noise_share = 1 / (median(it.quality.signal_to_noise for it in baselines) or math.inf)
+        self._shots = median(it.quality.shots_used for it in baselines)
         self._reference = Reference(
-            records, target.band_hz, target.window_s, 1 / clarity, target.moving
+            records, target.band_hz, target.window_s, self._noise_share, target.moving
         )
         self.stretches = dict(zip(by_scan, self._reference.stretches, strict=True))
         self._ends_mm = {(it.target.tx_mm, it.target.rx_mm) for it in baselines}
@@ -148,7 +154,11 @@ class _Learnt:
         # Not a number where either temperature is unknown.
         degrees_away = np.abs(self._temperatures_c - np.array(waveform.temperature_c, float))
         nearest_c = float(np.nan_to_num(degrees_away).min())
-        change = self._reference.compare(waveform.volts, waveform.time, nearest_c)
+        # By the count of shots, since noise that has grown by itself is a fault to be seen.
+        noise_share = self._noise_share * math.sqrt(
+            self._shots / (waveform.quality.shots_used or 1)
+        )
+        change = self._reference.compare(waveform.volts, waveform.time, nearest_c, noise_share)
         change = replace(change, excess=change.excess * sensitivity)
         if change.overlap < _LEAST_OVERLAP:
             return Outcome(doubt="the record covers other times than the baseline's")
@@ -157,16 +167,17 @@ class _Learnt:
             return Outcome(change)
         gains = self._reference.gains
         beyond = math.log(change.gain / np.clip(change.gain, gains.min(), gains.max()))
-        if beyond < -_FAILED_GAIN - _GAIN_PER_STRETCH * change.reach / 5:
+        weak = beyond < -_FAILED_GAIN - _GAIN_PER_STRETCH * change.reach / 5
+        if weak and not _loud(change):
             return Outcome(change, "far weaker than the baseline, as if debonded", True)
-        if change.likeness < _LEAST_LIKENESS or abs(change.stretch) > LARGEST_STRETCH:
+        if weak or change.likeness < _LEAST_LIKENESS or abs(change.stretch) > LARGEST_STRETCH:
             return Outcome(change, "temperature and coupling cannot turn the baseline into this")
         if change.excess > 1:
             return Outcome(change)
         if change.resolution > sensitivity:
             return Outcome(change, "the baselines are too far off or too unlike to show any change")
         if change.index > math.hypot(_MOST_UNEXPLAINED, 2 * self._reference.usual_index):
-            return Outcome(change, "too far from the baselines' conditions; add some nearer")
+            return Outcome(change, UNEXPLAINED)
         # Compensation must not pass off as weather what weather did not do.
         if abs(beyond) > min(_ODD_GAIN + _GAIN_PER_STRETCH * change.reach, 2 * _FAILED_GAIN):
             return Outcome(change, "the strength has changed more than temperature explains")
@@ -184,13 +195,19 @@ def waveforms_of(store: StoreReader, scan_id: int, path: str | None = None) -> l
     return [store.waveform(number) for (number,) in store.rows(query, scan_id, path)]
 
 
+def _loud(change: Change) -> bool:
+    """A break also takes the old echoes away, but no failing sensor adds a new one this strong."""
+    return change.added > _LOUDEST_FAILURE
+
+
 def _together(channels: list[Outcome]) -> list[Outcome]:
     """The channels of one path share its transducers, so one's failure spoils the others."""
     if lost := next((it for it in channels if it.doubt and not it.change), None):
         return [lost] * len(channels)
     failure = next((it.doubt for it in channels if it.sensor_failed), None)
     gains = [math.log(it.change.gain) for it in channels if it.change]
-    if any(it.changed or it.doubt for it in channels) and np.ptp(gains) > _UNEQUAL_GAINS:
+    unequal = any(it.changed or it.doubt for it in channels) and np.ptp(gains) > _UNEQUAL_GAINS
+    if unequal and not any(_loud(it.change) for it in channels if it.change):
         failure = "one channel has weakened against the other"
     return [Outcome(it.change, failure, True) for it in channels] if failure else channels
 

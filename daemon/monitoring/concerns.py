@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ..records import CHANGE, SOUND_LABELS, Concern, Findings, Scan
 from ..store.writer import Store
 from .alarms import clear_key, list_alarms, raise_alarm, renew_alarm
-from .baselines import baseline_at
+from .baselines import current_baseline
 
 SIZED = "indication"
 """The key of the alarm for damage that one scan is enough to show."""
@@ -21,8 +21,13 @@ def lingering_change(store: Store, scan: Scan, findings: Findings) -> str | None
         if alarm.key == CHANGE and alarm.scan and (then := store.scan(alarm.scan)).findings:
             raised_at = then.findings.measures.get("index", math.inf)
             lingers = findings.measures.get("index", 0) > _GONE_SHARE * raised_at
-            if lingers and baseline_at(store, then) == baseline_at(store, scan):
-                return f"the index has hardly fallen since it raised alarm {alarm.id}"
+            # Only a baseline that has taken in a later scan has accepted the change.
+            baseline = current_baseline(store, scan.series)
+            if lingers and baseline and max(baseline.scans) < then.id:
+                return (
+                    f"the index has hardly fallen since it raised alarm {alarm.id}; clear that if "
+                    "you know the structure to be sound"
+                )
     return None
 
 
@@ -39,7 +44,7 @@ def update_alarms(
             about = scan.series, concern.category, concern.key
             alarm = raise_alarm(store, *about, concern.message, scan.id)
             then = store.scan(alarm.scan).findings if alarm.scan else None
-            if concern.key == SIZED and then and _is_worse(findings, then):
+            if concern.category == "damage" and then and _is_worse(findings, then):
                 renew_alarm(store, alarm.id, f"it has got worse: {concern.message}", scan.id)
     if scan.stopped_because:
         return  # Part of a scan cannot show that anything has gone.

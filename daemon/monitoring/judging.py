@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from ..acquisition.measuring import NO_SIGNAL
 from ..records import (
     CHANGE,
-    SOUND_LABELS,
     UNKNOWN,
     Concern,
     Conclusion,
@@ -15,7 +14,7 @@ from ..records import (
     Verdict,
     Waveform,
 )
-from .comparing import Outcome
+from .comparing import UNEXPLAINED, Key, Outcome
 from .concerns import SIZED
 from .settings import MonitoringSettings
 
@@ -30,8 +29,10 @@ class Evidence:
     confirmed: Collection[str] = ()
     """The paths that have shown the same change in enough scans."""
     glitched: Collection[str] = ()
-    missing: Collection[str] = ()
-    """The baseline's paths that the scan lacks."""
+    missing: Collection[Key] = ()
+    """The baseline's waveforms that the scan lacks."""
+    unresolved: Collection[str] = ()
+    """The paths that had changed when last judged, and that this scan could not judge."""
 
 
 def with_monitoring(
@@ -48,9 +49,13 @@ def with_monitoring(
     findings = own.model_copy(
         update={"measures": own.measures | _measures(evidence.outcomes, judging)}
     )
+    damage = own.reasons if own.condition == "damaged" else ()
     if judging:
         changed = [path for path in by_path if any(it.changed for it in by_path[path])]
-        findings = _judged(findings, changed, _doubts(waveforms, evidence), evidence, scans)
+        changes = _changes(changed, evidence.confirmed, scans)
+        doubts = _doubts(waveforms, evidence, damage_found=bool(damage))
+        findings = _judged(findings, changes, doubts, bool(evidence.confirmed))
+        damage = (*(damage or own.reasons), *changes)
 
     failed = {
         waveform.target.path: waveform.quality.fault or outcome.doubt
@@ -59,7 +64,7 @@ def with_monitoring(
     }
     concerns = (
         *conclusion.concerns,
-        *_damage(own, "; ".join(findings.reasons), bool(evidence.confirmed), scans),
+        *_damage(own, "; ".join(damage), bool(evidence.confirmed), scans),
         *_equipment(failed, by_path.keys(), evidence.glitched, scans),
     )
     verdicts = tuple(_verdict(it, by_path[it.path], judging) for it in conclusion.verdicts)
@@ -109,50 +114,59 @@ def _verdict(verdict: Verdict, outcomes: Sequence[Outcome], judging: bool) -> Ve
     return verdict.model_copy(update={"label": UNKNOWN, "confidence": 0.0, "reason": doubt})
 
 
-def _doubts(waveforms: Sequence[Waveform], evidence: Evidence) -> list[str]:
-    """A waveform that was bad in itself is the kind's to report."""
-    good = [it for it, of in zip(evidence.outcomes, waveforms, strict=True) if not of.quality.fault]
-    counts = Counter(it.doubt for it in good if it.doubt)
-    doubts = []
-    if counts.total() > _MOST_UNJUDGED * len(waveforms):
-        doubts += [
-            f"{count} of {len(waveforms)} waveforms: {why}" for why, count in counts.most_common()
-        ]
-    if len(evidence.missing) > _MOST_UNJUDGED * len(waveforms):
-        doubts.append(f"the scan lacks the baseline's {_named(evidence.missing)}")
+def _doubts(waveforms: Sequence[Waveform], evidence: Evidence, damage_found: bool) -> list[str]:
+    """A waveform that was bad in itself is the kind's to report.
+
+    Damage that the kind has found echoes into every path, and so accounts for what they leave.
+    """
+    doubted = [
+        it
+        for it, of in zip(evidence.outcomes, waveforms, strict=True)
+        if it.doubt and not of.quality.fault and not (damage_found and it.doubt == UNEXPLAINED)
+    ]
+    tolerated, doubts = _MOST_UNJUDGED * len(waveforms), []
+    if len(doubted) > tolerated or any(it.differs for it in doubted):
+        counts = Counter(it.doubt for it in doubted).most_common()
+        doubts += [f"{count} of {len(waveforms)} waveforms: {why}" for why, count in counts]
+    if len(evidence.missing) > tolerated:
+        present = {it.target.path for it in waveforms}
+        lacking = {
+            f"{path} at {hz:g} Hz" if hz and path in present else path
+            for path, hz, _ in evidence.missing
+        }
+        doubts.append(f"the scan lacks the baseline's {_named(lacking)}")
+    if evidence.unresolved:
+        doubts.append(f"{_named(evidence.unresolved)} had changed, and could not be judged again")
     return doubts
 
 
-def _judged(
-    findings: Findings, changed: Sequence[str], doubts: list[str], evidence: Evidence, scans: int
-) -> Findings:
-    """The baseline can make a scan's condition worse, and never better."""
-    reasons, condition = doubts, findings.condition
-    if evidence.confirmed:
-        reasons = [
-            f"{_named(evidence.confirmed)} changed in {scans} or more scans in a row",
-            *doubts,
-        ]
+def _changes(changed: Collection[str], confirmed: Collection[str], scans: int) -> list[str]:
+    if confirmed:
+        return [f"{_named(confirmed)} changed" + f" in {scans} scans in a row" * (scans > 1)]
+    if changed:
+        return [f"{_named(changed)} changed, but not yet in the same way in {scans} scans in a row"]
+    return []
+
+
+def _judged(findings: Findings, changes: list[str], doubts: list[str], confirmed: bool) -> Findings:
+    """The baseline can make a scan's condition worse, and never better. The worst reason leads."""
+    condition, reasons = findings.condition, (*changes, *doubts, *findings.reasons)
+    if condition == "damaged":
+        reasons = (*findings.reasons, *changes, *doubts)
+    elif confirmed:
         condition = "damaged"
-    elif changed:
-        reasons = [
-            f"{_named(changed)} changed; {scans} like scans in a row would confirm it",
-            *doubts,
-        ]
-    if reasons and condition == "healthy":
+    elif changes or doubts:
         condition = "inconclusive"
-    return findings.model_copy(
-        update={"condition": condition, "reasons": (*reasons, *findings.reasons)}
-    )
+    return findings.model_copy(update={"condition": condition, "reasons": reasons})
 
 
 def _damage(own: Findings, message: str, confirmed: bool, scans: int) -> Iterator[Concern]:
     """A kind may find a change that no single path shows. That must last too."""
-    labels = {it.label for it in own.indications} - SOUND_LABELS - {UNKNOWN}
     damaged = own.condition == "damaged"
-    if damaged and labels != {CHANGE}:
+    only_changes = {it.label for it in own.indications} == {CHANGE}
+    if damaged and not only_changes:
         yield Concern(category="damage", key=SIZED, message=message)
-    if confirmed or (damaged and labels == {CHANGE}):
+    if confirmed or (damaged and only_changes):
         yield Concern(
             category="damage", key=CHANGE, message=message, scans=1 if confirmed else scans
         )

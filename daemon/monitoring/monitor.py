@@ -1,6 +1,7 @@
 """Concludes a scan beside its series' baseline. It runs in the analysis worker."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,12 +41,13 @@ class Monitor:
         watch = self._watches.pop(key, None) or _Watch(store, members, settings)
         self._watches = dict([*self._watches.items(), (key, watch)][-_MODELS_KEPT:])
         outcomes = watch.model.compare(store, scan_id, waveforms)
-        comparison = _comparison(waveforms, outcomes, watch.model, taken_as_healthy=not baseline)
-        conclusion = analysis.conclude(waveforms, comparison)
+        comparison = _comparison(waveforms, outcomes, watch.model)
         if baseline:
+            conclusion = analysis.conclude(waveforms, comparison)
             outcomes = without_failed_ends(outcomes, waveforms, conclusion.concerns)
             evidence = watch.weigh(store, scan, waveforms, outcomes)
         else:
+            conclusion = _joining(analysis, waveforms, comparison)
             evidence = Evidence(outcomes, taken_as_healthy=True)
         return with_monitoring(conclusion, waveforms, evidence, settings)
 
@@ -101,8 +103,12 @@ class _Watch:
                 gone = [excess for key, (excess, _) in before[0].items() if key[0] == path]
                 if max(gone, default=0) > _GLITCH_EXCESS:
                     glitched.add(path)
-        missing = self.model.usual_paths - {it.target.path for it in waveforms}
-        return Evidence(outcomes, False, confirmed, glitched - confirmed, missing)
+        missing = self.model.usual - {key_of(it.target) for it in waveforms}
+        unjudged = {key[0] for key in self.model.usual} - judged
+        unresolved = {
+            path for path in unjudged for _, changed in last_judged(store, scan, path, 1) if changed
+        }
+        return Evidence(outcomes, False, confirmed, glitched - confirmed, missing, unresolved)
 
     def _changes_in(self, store: StoreReader, scan_id: int) -> dict[Key, tuple[float, Complexes]]:
         if scan_id in self._members:
@@ -135,24 +141,37 @@ def _forming(store: StoreReader, scan: Scan, settings: MonitoringSettings) -> tu
     first = first_scans(store, scan.series, settings.baseline_scans)
     if scan.id not in first or scan.stopped_because:
         return ()
-    earlier = [number for number, complete in first.items() if complete] or [scan.id]
+    earlier = [number for number, fit in first.items() if fit] or [scan.id]
     # Learning again only at each doubling keeps a long baseline quick.
     return tuple(earlier[: 1 << len(earlier).bit_length() - 1])
 
 
+def _joining(
+    analysis: Analysis, waveforms: Sequence[Waveform], comparison: Comparison
+) -> Conclusion:
+    """A scan that is to join the first baseline is its own measure, unless it shows damage.
+
+    The few scans before it say too little of the scatter to call any lesser difference a change.
+    """
+    unchanged = [False] * len(waveforms)
+    conclusion = analysis.conclude(waveforms, replace(comparison, changed=unchanged))
+    if conclusion.findings.condition != "inconclusive":
+        return conclusion
+    fitted = list(zip(comparison.expected, comparison.residuals, strict=True))
+    itself = Comparison(
+        expected=[None if it is None or left is None else it + left for it, left in fitted],
+        residuals=[None if left is None else np.zeros_like(left) for _, left in fitted],
+        changed=unchanged,
+        baseline_measures={},
+        nearest=[it.volts for it in waveforms],
+    )
+    return analysis.conclude(waveforms, itself)
+
+
 def _comparison(
-    waveforms: Sequence[Waveform],
-    outcomes: Sequence[Outcome],
-    model: BaselineModel,
-    taken_as_healthy: bool,
+    waveforms: Sequence[Waveform], outcomes: Sequence[Outcome], model: BaselineModel
 ) -> Comparison:
     changes = [None if it.sensor_failed else it.change for it in outcomes]
-    if taken_as_healthy:
-        expected = [it.expected + it.residual if it else None for it in changes]
-        residuals = [np.zeros_like(it.residual) if it else None for it in changes]
-        return Comparison(
-            expected, residuals, [False] * len(changes), {}, [it.volts for it in waveforms]
-        )
     return Comparison(
         expected=[it.expected if it else None for it in changes],
         residuals=[it.residual if it else None for it in changes],

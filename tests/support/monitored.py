@@ -65,7 +65,7 @@ class OutdoorPipe(Series):
         self._seed, self._weather_c, self._wander = seed, 0.0, 0.0
         self.day, self.temperatures_c = 0.0, []
 
-    def next_scan(self, defects=(), **faults):
+    def next_scan(self, defects=(), shots=None, **faults):
         rng, station = self._rng, self.station
         kept = math.exp(-self._hours_apart / 96)
         self._weather_c = kept * self._weather_c + 3 * math.sqrt(1 - kept**2) * rng.normal()
@@ -83,7 +83,8 @@ class OutdoorPipe(Series):
             self._seed,
         )
         measured = []
-        for step in self._steps:
+        for planned in self._steps:
+            step = planned.model_copy(update={"shots": shots or planned.shots})
             coils = specimen.traces([burst.volts for burst in step.drive])
             heard = zip(step.targets, coils, strict=True)
             measured.append((step, [self._averaged(step, *it) for it in heard]))
@@ -115,6 +116,8 @@ class OutdoorPipe(Series):
         window, never = step.time.between(*target.window_s), np.zeros(2, bool)
         average = average_shots(halves, step.time, window, target.band_hz, never, never)
         quality = Quality(
-            fault=NO_SIGNAL if average.silent else None, signal_to_noise=average.signal_to_noise
+            fault=NO_SIGNAL if average.silent else None,
+            shots_used=step.shots,
+            signal_to_noise=average.signal_to_noise,
         )
         return Waveform(target=target, time=step.time, quality=quality, volts=average.volts)

@@ -162,8 +162,10 @@ class ArrayAnalysis:
             reason = "it differs from the baseline"
             return Verdict.of(waveform, UNKNOWN, reason=reason, measures=measures)
         ends_mm = [self._layout.transducers_mm[name] for name in waveform.target.path.split("-")]
-        label = "damaged" if any(it.shades(*ends_mm) for it in found) else "pristine"
-        return Verdict.of(waveform, label, confidence=1, measures=measures)
+        if any(it.shades(*ends_mm) for it in found):
+            reason = "the image shows damage on or beside it"
+            return Verdict.of(waveform, "damaged", confidence=1, reason=reason, measures=measures)
+        return Verdict.of(waveform, "pristine", confidence=1, measures=measures)
 
 
 def _unjudged(waveforms: Sequence[Waveform], reason: str) -> list[Verdict]:

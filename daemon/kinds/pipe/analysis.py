@@ -15,8 +15,8 @@ from ...records import (
     Verdict,
     Waveform,
 )
-from .baseline import Baseline
-from .calls import call_of
+from .baseline import Baseline, damping_doubts
+from .calls import against_the_drawing, call_of
 from .coverage import doubts_of
 from .figures import maps_of, measures_of
 from .model import Namer, likeliest
@@ -95,6 +95,8 @@ class PipeAnalysis:
             and not any(it.indication.label == CHANGE for it in calls)
         ):
             doubts.append("the signals differ from the baseline")
+        measures = measures_of(surveys) if surveys else {}
+        doubts += damping_doubts(measures, comparison.baseline_measures if comparison else {})
 
         flagged = sorted(calls, key=lambda it: -SEVERITY.index(it.condition))
         damage = [f"{it.path} is like {it.label}" for it in windows if it.severity == 2]
@@ -105,7 +107,7 @@ class PipeAnalysis:
             condition=max(conditions, key=SEVERITY.index),
             reasons=tuple(dict.fromkeys(reasons)),
             indications=tuple(it.indication for it in calls),
-            measures=measures_of(surveys) if surveys else {},
+            measures=measures,
         )
         verdicts = [verdict_of(reading, it, calls) for reading in readings for it in SIGNS]
         maps = maps_of(surveys[0]) if surveys else {}
@@ -132,6 +134,7 @@ class PipeAnalysis:
         calls = [call_of(echo, found, it) for echo, it in zip(echoes, answers, strict=True)]
         if baseline:
             calls = [baseline.accepted(it, found) for it in calls] + baseline.changes(found)
+        calls = [against_the_drawing(it, found, station.known_features) for it in calls]
         return Reading(shots, found, calls, doubts)
 
     def _windows(self, waveforms: Sequence[Waveform]) -> list[Verdict]:

@@ -1,17 +1,21 @@
 """What a baseline adds to the reading of one frequency."""
 
+import math
 from dataclasses import replace
 
 from ....models.diagnosis.pipe.changes import changes
 from ....models.diagnosis.pipe.peaks import noise_level
 from ....models.diagnosis.pipe.survey import Survey, valid_range_m
-from ....models.physics.steering import Direction
-from ...records import CHANGE, UNKNOWN, Comparison, Indication
+from ....models.physics.steering import SIGNS, Direction
+from ...records import CHANGE, SOUND_LABELS, UNKNOWN, Comparison, Indication
 from .calls import Call
+from .figures import ATTENUATION
 from .shots import Shots
 
-# An echo is old if the baseline has this much of it.
-_IN_THE_BASELINE = 0.75
+# An echo is old if the baseline and noise make the first share of it, and new under the second.
+_IN_THE_BASELINE, _NEW = 0.75, 0.25
+# Wall loss spread along a pipe echoes little, but damps the wave. The seasons do so by less.
+_DAMPED, _LEAST_LOSS_DB = 2.0, 3.0
 # An old echo this near the call level, such as a support's, crosses it with the seasons.
 _MARGINAL = 1.25
 
@@ -49,7 +53,10 @@ class Baseline:
         index = self._shots.axis.index(abs(call.distance_m) / found.speed)
         side, old_v = found.sides[direction], self._expected[direction].envelope[index]
         named_damage = call.condition == "damaged" and call.indication.label != UNKNOWN
-        if old_v < _IN_THE_BASELINE * side.trace.envelope[index] or (
+        old_share = (old_v + side.noise_v[index] / 2) / side.trace.envelope[index]
+        if old_share < _NEW and call.indication.label in SOUND_LABELS:
+            return call.out_of_place("where the baseline has none")
+        if old_share < _IN_THE_BASELINE or (
             named_damage and old_v > _MARGINAL * side.call_v[index]
         ):
             return call
@@ -71,3 +78,15 @@ class Baseline:
             )
             for it in (changes(found, self._residuals, self._expected) if self._changed else ())
         ]
+
+
+def damping_doubts(measures: dict[str, float], baseline: dict[str, float]) -> list[str]:
+    """Compensation takes a change of attenuation for weather, so it is checked here."""
+    now, before = measures.get(ATTENUATION, 0), baseline.get(ATTENUATION, math.inf)
+    way_m = 2 * max(measures.get(f"range_{it}_m", 0) for it in SIGNS)
+    if now <= _DAMPED * before or (now - before) * way_m < _LEAST_LOSS_DB:
+        return []
+    return [
+        f"attenuation has risen from {before:.2f} to {now:.2f} dB/m, as general corrosion, a "
+        "deposit or a softened coating would make it"
+    ]

@@ -1,8 +1,10 @@
 """Names each echo, and says what it means for the pipe."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ....models.diagnosis.pipe.references import WELD_LIMITS
+from ....models.diagnosis.pipe.references import WELD_LIMITS, KnownFeature
 from ....models.diagnosis.pipe.survey import Echo, Survey
 from ...records import SOUND_LABELS, UNKNOWN, Condition, Indication
 from .model import likeliest
@@ -37,6 +39,19 @@ class Call:
             self, indication=self.indication.model_copy(update=fields), condition=condition
         )
 
+    def out_of_place(self, why: str) -> "Call":
+        """Welds and ends do not appear by themselves; cracks and breaks do."""
+        like = "a weld" if self.indication.label == "weld" else "a break"
+        return self.changed("damaged", label=UNKNOWN, confidence=0.0, note=f"like {like}, {why}")
+
+
+def against_the_drawing(call: Call, found: Survey, declared: Sequence[KnownFeature]) -> Call:
+    """`found.matches` shows that the drawing is this pipe's."""
+    beyond = any(it.distance_m / call.distance_m > 1 for it in declared)
+    if call.indication.label == "pipe_end" and not call.declared and beyond and found.matches:
+        return call.out_of_place("short of a declared feature")
+    return call
+
 
 def call_of(echo: Echo, found: Survey, chances: dict[str, float] | str) -> Call:
     """`chances` is the model's answer, or why there is none."""
@@ -46,10 +61,8 @@ def call_of(echo: Echo, found: Survey, chances: dict[str, float] | str) -> Call:
             confidence=0.0,
             distance_m=round(echo.distance_m, 4),
             cross_section_percent=round(min(100 * echo.reflection, 100), 2),
-            measures={
-                "length_mm": round(1000 * echo.length_m, 1),
-                "over_noise": round(echo.over_noise, 1),
-            },
+            measures={"over_noise_db": round(20 * math.log10(echo.over_noise), 1)}
+            | ({"length_mm": round(1000 * echo.length_m, 1)} if echo.length_m else {}),
         ),
         "inconclusive",
         declared=echo.known is not None,

@@ -6,9 +6,12 @@ import numpy as np
 
 from ....models.diagnosis.pipe.survey import Side, Survey
 from ....models.physics.steering import SIGNS
+from ....models.physics.torsion import NEPERS_PER_DB
 from ....models.schema import Floats
 from ...records import Map
 from .coverage import front_to_back_db
+
+ATTENUATION = "attenuation_db_per_m"
 
 _POINTS_PER_WAVELENGTH = 6
 _CURVES: dict[str, Callable[[Side], Floats]] = {
@@ -33,6 +36,8 @@ def measures_of(surveys: Sequence[Survey]) -> dict[str, float]:
         measures[f"range_{direction}_m"] = side.range_m if found.scaled else side.reach_m
     if found.scaled:
         measures["full_echo_v"] = found.curve.at_coils_v
+    if len(found.matches) > 1:
+        measures[ATTENUATION] = max(found.curve.nepers_per_m.values()) / (2 * NEPERS_PER_DB)
     if (steering_db := front_to_back_db(found)) is not None:
         measures["front_to_back_db"] = steering_db
     hidden = [size for it in surveys for side in it.sides.values() for _, size in side.set_aside]

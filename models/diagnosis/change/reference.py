@@ -37,6 +37,8 @@ _LEAST_LIMIT, _MARGIN = 5.0, 3.0
 class Change:
     index: float
     """The residual's root mean square over the healthy waveform's."""
+    added: float
+    """The same, but over the baselines' own strength, however weak the old echoes have become."""
     excess: float
     """The residual over what is still healthy, where that is largest. Above 1 it is a change."""
     peak_s: float
@@ -71,7 +73,7 @@ class Reference:
         `noise_share` is the noise in the band over the largest echo, if it is known. `moving` says
         that the probe is placed anew for each record.
         """
-        self._window_s = window_s
+        self._window_s, self._noise_share = window_s, noise_share
         self._placing_rad, self._placing_share = _PLACING if moving else (0.0, 0.0)
         cropped = [self._cropped(*record) for record in records]
         self._band_hz = band_hz = band_hz or _common_band_hz(cropped)
@@ -97,12 +99,20 @@ class Reference:
                     fit = template.fit(baselines[n], fits[n].warp)
                     held_out.append(template.slipped(baselines[n], fit, slip_rad))
         self._scatter = self._scatter_of(held_out)
-        peaks = [self._loudness(self._scaled(fit)).max() for fit in held_out]
+        peaks = [
+            self._loudness(self._matched(fit.residual) / np.sqrt(self._allowed(fit.reach))).max()
+            for fit in held_out
+        ]
         self.usual_index = math.sqrt(self._scatter.sum() / self._energy)
         self._limit = max(_LEAST_LIMIT, _MARGIN * float(np.median(peaks or [0])))
 
-    def compare(self, volts: Floats, time: TimeBase, degrees_away: float = 0.0) -> Change:
-        """`degrees_away` is from the nearest baseline, if a thermometer says."""
+    def compare(
+        self, volts: Floats, time: TimeBase, degrees_away: float = 0.0, noise_share: float = 0.0
+    ) -> Change:
+        """`degrees_away` is from the nearest baseline, if a thermometer says.
+
+        `noise_share` is this record's, which has more than the baselines if it has fewer shots.
+        """
         template = self._template
         inside_v, inside_time = self._cropped(volts, time)
         record = Baseband.of(inside_v, inside_time, self._band_hz)
@@ -110,10 +120,12 @@ class Reference:
         slip_rad = self._slip_rad(fit.reach, degrees_away)
         slipped = template.slipped(record, fit, slip_rad)
         unexplained = self._matched(slipped.residual)
-        scaled = self._scaled(slipped)
+        more_noise = 2 * max(noise_share**2 - self._noise_share**2, 0) * template.power.max()
+        allowed = self._allowed(fit.reach) + more_noise
+        scaled = unexplained / np.sqrt(allowed)
         loudness = self._loudness(scaled)
         largest = template.power.argmax()
-        resolution = np.sqrt(self._allowed(fit.reach) / template.power.max())[largest]
+        resolution = np.sqrt(allowed / template.power.max())[largest]
 
         healthy = template.healthy
         left = replace(healthy, envelope=_finer(fit.residual), step_s=healthy.step_s / 2)
@@ -122,8 +134,10 @@ class Reference:
         residual[self._inside(time)] = left_v
         filtered_v = band_filter(inside_v, time.sample_rate_hz, self._band_hz)
         expected[self._inside(time)] = filtered_v - left_v
+        index = math.sqrt(np.sum(np.abs(unexplained) ** 2) / self._energy)
         return Change(
-            index=math.sqrt(np.sum(np.abs(unexplained) ** 2) / self._energy),
+            index=index,
+            added=index * abs(slipped.warp.gain) / self._usual_gain,
             excess=float(loudness.max()) / self._limit,
             peak_s=float(fit.warp.forward(template.times_s)[loudness.argmax()]),
             resolution=float(resolution) * self._limit,
@@ -179,9 +193,6 @@ class Reference:
         unknown = 2 * np.pi * template.healthy.carrier_hz * np.abs(template.times_s) * stretch
         # The baselines' own variations follow a drift to first order.
         return np.asarray(np.minimum(unknown, (self._drift_rate * reach) ** 2) + self._placing_rad)
-
-    def _scaled(self, fit: Fit) -> Complexes:
-        return np.asarray(self._matched(fit.residual) / np.sqrt(self._allowed(fit.reach)))
 
     def _allowed(self, reach: float) -> Floats:
         """The power of a healthy residual at each time, this far from the baselines."""

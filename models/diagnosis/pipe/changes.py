@@ -11,6 +11,8 @@ from .traces import Trace
 
 # What imperfect compensation leaves of an unchanged echo, and of a change in the other direction.
 _LEFT_OVER, _MIRRORED = 0.03, 0.15
+# What it can leave of one beside a changed echo.
+_DRAGGED = 0.1
 # Shares of the greatest difference: one this large can be its cause, and one this small is a tail.
 _CAUSE, _TAIL = 0.6, 0.2
 
@@ -23,6 +25,11 @@ class Change:
     volts: float
     old_v: float
     """The baseline's own echo there."""
+
+    @property
+    def pull(self) -> float:
+        """A change within an old echo drags the fitted gain, by up to this share."""
+        return self.volts / self.old_v if self.volts < self.old_v / 2 else 0.0
 
 
 def changes(
@@ -48,11 +55,12 @@ def changes(
         noise_level(it.axis, it.envelope, found.sides[way].reach_m)[0]
         for way, it in residuals.items()
     )
-    clear_v = max(2.5 * noise_v, _TAIL * greatest_v)
+    sure_v = max((it.volts - _DRAGGED * it.old_v for it in candidates), default=0)
+    clear_v = max(2.5 * noise_v, _TAIL * sure_v)
     accepted: list[Change] = []
     for it in candidates:
-        in_front = sum(near.reflection for near in accepted if near.distance_m * it.distance_m > 0)
-        level_v = clear_v + 3 * in_front * it.old_v
+        in_front = [near for near in accepted if near.distance_m * it.distance_m > 0]
+        level_v = clear_v + sum(3 * near.reflection + near.pull for near in in_front) * it.old_v
         if all(near.volts < _CAUSE * greatest_v for near in accepted) and not in_front:
             level_v = min(level_v, _CAUSE * greatest_v)
         if it.volts >= level_v and not any(_repeats(it, near, found, span_m) for near in accepted):

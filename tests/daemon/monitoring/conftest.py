@@ -11,7 +11,7 @@ from toneburst.daemon.store.writer import Store
 class Rod(Series):
     """Paths of plain echoes, whose first six scans are the baseline."""
 
-    def __init__(self, store, paths=("A",), baseline_scans=6, temperature_c=None):
+    def __init__(self, store, paths=("A",), baseline_scans=6, first=6, temperature_c=None):
         values = {
             "name": "rod",
             "kind": "generic",
@@ -20,9 +20,14 @@ class Rod(Series):
         }
         super().__init__(store, station_of(values))
         self._paths, self._rng = paths, np.random.default_rng(0)
-        self.first = [self.next(stretch=2e-4 * n, temperature_c=temperature_c) for n in range(6)]
+        self.first = [
+            self.next(stretch=2e-4 * n, temperature_c=temperature_c) for n in range(first)
+        ]
 
-    def next(self, faults=None, target=None, drive=(), origin=None, temperature_c=None, **truth):
+    def next(self, origin=None, **conditions):
+        return self.scan(self.measured(**conditions), **origin or {})
+
+    def measured(self, faults=None, target=None, drive=(), temperature_c=None, **truth):
         measured = []
         for path in self._paths:
             aimed = Target(**{"path": path, "band_hz": BAND_HZ} | (target or {}))
@@ -34,7 +39,7 @@ class Rod(Series):
                 temperature_c=temperature_c,
             )
             measured.append((Step(targets=(aimed,), time=TIME, shots=1, drive=drive), [waveform]))
-        return self.scan(measured, **origin or {})
+        return measured
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from toneburst.models.physics.tonebursts import Burst
 from toneburst.models.signal.filters import band_filter
 
 CRACK = {1.2e-3: 0.05}
+GROWN = {1.5e-3: 0.15, 1.75e-3: -0.01}
 
 
 def states(scans):
@@ -35,9 +36,8 @@ def test_an_unjudged_scan_does_not_restart_the_count(rod):
 
 
 def test_a_threshold_that_has_only_widened_does_not_clear_the_alarm(rod):
-    grown = {1.5e-3: 0.15, 1.75e-3: -0.01}
-    assert states(rod.next(added=grown) for _ in range(3))[-1] == "damaged!"
-    far = [rod.next(added=grown, stretch=0.015) for _ in range(4)]
+    assert states(rod.next(added=GROWN) for _ in range(3))[-1] == "damaged!"
+    far = [rod.next(added=GROWN, stretch=0.015) for _ in range(4)]
     assert all(it.findings.measures["index"] < it.findings.measures["threshold"] for it in far)
     assert all(it.alarm for it in far)
 
@@ -130,3 +130,38 @@ def test_the_expected_waveform_is_the_scans_without_its_change(rod):
     (expected,) = expected_waveforms(rod.store, cracked.id, "A")
     filtered = band_filter(rod.store.waveforms(sound.id)[0].volts, TIME.sample_rate_hz, BAND_HZ)
     assert np.abs(expected - filtered).max() < 0.02
+
+
+def test_a_baseline_takes_no_scan_that_left_an_alarm_open(rod):
+    sound = rod.next().id
+    assert [rod.next(added=GROWN).alarm for _ in range(3)][-1]
+    blind = rod.next(added=GROWN, stretch=0.015)
+    with pytest.raises(BadInput, match="did not rule out"):
+        change_baseline(rod.store, "extend", [blind.id], "someone")
+    change_baseline(rod.store, "extend", [sound], "someone")
+    assert states(rod.next(added=GROWN, stretch=0.015) for _ in range(3)) == ["inconclusive!"] * 3
+
+
+def test_a_scan_that_was_cut_short_does_not_count_toward_the_first_baseline(rod_with):
+    rod = rod_with(baseline_scans=7)
+    rod.store.rows("UPDATE series SET source = 'measured'")
+    rod.next(origin={"stopped_because": "the scope is off"})
+    rod.next()
+    assert [it.scans for it in baseline_history(rod.store)] == [(1, 2, 3, 4, 5, 6, 8)]
+
+
+def test_a_scan_without_one_of_the_baselines_frequencies_is_not_healthy(rod_with):
+    rod = rod_with(baseline_scans=0)
+    both = [rod.measured(target={"frequency_hz": hz})[0] for hz in (49e3, 51e3)]
+    change_baseline(rod.store, "set", [rod.scan(both).id], "someone")
+    assert states([rod.scan(both), scan := rod.scan(both[:1])]) == ["healthy", "inconclusive"]
+    assert "path A at 51000 Hz" in scan.findings.reasons[0]
+
+
+def test_one_path_among_many_is_not_overlooked(rod_with):
+    rod = rod_with(paths=[f"P{n}" for n in range(52)], first=1, baseline_scans=1)
+    *others, _ = rod.measured()
+    wrecked, cracked = (rod.measured(**it)[-1] for it in ({"delay_s": 0.2e-3}, {"added": CRACK}))
+    assert states([rod.scan([*others, wrecked])]) == ["inconclusive"]
+    rod.scan([*others, cracked])
+    assert "P51 had changed" in rod.scan(others).findings.reasons[0]

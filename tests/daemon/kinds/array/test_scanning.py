@@ -35,6 +35,8 @@ def test_an_array_tells_heat_and_a_failed_transducer_from_damage(tmp_path):
     assert equipment == {("equipment", "sensor:T3"), ("equipment", "sensor:T8")}
     (indication,) = found.findings.indications
     assert (found.findings.condition, found.alarm) == ("damaged", True)
+    assert found.findings.reasons[0].startswith("damage at")
+    assert not any("waveforms" in it for it in found.findings.reasons)
     assert indication.note == "in region_4"
     assert math.dist((indication.x_mm, indication.y_mm), (335, 275)) < 10
     assert picture.read_bytes().startswith(b"\x89PNG")

@@ -143,6 +143,12 @@ def test_a_scan_that_proves_nothing_is_never_healthy(fault, known):
     assert findings(pipe(known_features=known, **fault)).condition != "healthy"
 
 
+def test_an_end_short_of_a_declared_feature_is_a_break():
+    found = findings(pipe(simulation__pipe__features=[*SOUND, defect("pipe_end", 2.9, 50)]))
+    assert found.condition == "damaged"
+    assert "like a break" in found.reasons[0]
+
+
 def test_swapped_coils_are_not_healthy():
     station = pipe()
     first, second, third, fourth = shoot(station)
