@@ -30,7 +30,10 @@ class Replay:
         for scan in self._recording.scans:
             for trace in scan.traces:
                 target = trace.target.model_copy(update=_NOTHING_RECORDED)
-                distinct.setdefault((target, trace.time), trace)
+                # A scope's files each start a different fraction of a sample from the trigger.
+                time = trace.time
+                start = round(time.t0_s * time.sample_rate_hz)
+                distinct.setdefault((target, time.sample_rate_hz, time.samples, start), trace)
         return {trace.place: self._step(trace, 0) for trace in distinct.values()}
 
     def _step(self, trace: RecordedTrace, relay: int, temperature_c: float | None = None) -> Step:

@@ -9,14 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import pyvisa
-
 from ..instrument import InstrumentError, InstrumentSettings
 from .blocks import read_blocks
 from .socket_guard import SocketGuard
 from .wirelog import WireLog
 
-_ENDS_AT_LINE_FEED = pyvisa.constants.ResourceAttribute.termchar_enabled
+_ENDS_AT_LINE_FEED = 0x3FFF0038  # VI_ATTR_TERMCHAR_EN
 _CHUNK_BYTES = 1 << 20
 # A large transfer gets time for this rate, on top of the time for a reply.
 _SLOWEST_BYTES_PER_S = 200e3
@@ -93,6 +91,8 @@ class VisaLink:
                 resource.close()
 
     def _open(self) -> None:
+        import pyvisa  # every process reads the settings above, and only one connects
+
         timeout_ms = round(self._settings.timeout_s * 1000)
         try:
             resource = pyvisa.ResourceManager(self._settings.backend).open_resource(
@@ -112,9 +112,11 @@ class VisaLink:
 
     def _get_in_step(self) -> str:
         """Some instruments keep an unread reply even for the next connection."""
+        from pyvisa import VisaIOError
+
         # A raw socket has no device clear, and pyvisa-py's stand-in for it can hang.
         if not self.address.upper().endswith("::SOCKET"):
-            with suppress(pyvisa.VisaIOError, NotImplementedError):
+            with suppress(VisaIOError, NotImplementedError):
                 self._resource.clear()
         # The event mask is the one number that every IEEE 488.2 instrument will say back.
         mark = next(_MARKS)

@@ -41,6 +41,12 @@ def store(tmp_path, opened, heard):
     return store
 
 
+def test_long_records_go_to_analysis_a_few_at_a_time(store):
+    for step in (0, 1):
+        store.add_waveforms(1, step, [WAVEFORM.model_copy(update={"volts": np.zeros(2_100_000)})])
+    assert list(store.unjudged_steps(1, 9)) == [0]
+
+
 def test_steps_move_through_both_queues_in_sight_of_a_reader(store, tmp_path, opened):
     reader = opened(StoreReader(tmp_path))
     store.add_waveforms(1, 1, [WAVEFORM])

@@ -8,7 +8,13 @@ from hypothesis import strategies as st
 
 from helpers import ROOT
 from toneburst.models.errors import BadInput
-from toneburst.models.networks.classifier import fit, load_weights, probabilities, weights_of
+from toneburst.models.networks.classifier import (
+    class_scores,
+    fit,
+    load_weights,
+    probabilities,
+    weights_of,
+)
 from toneburst.models.networks.files import Model, ModelCard, read_model
 from toneburst.models.networks.mlista import Architecture, Layer, MlIsta
 
@@ -21,7 +27,8 @@ def network(unfoldings=1):
     return MlIsta(Architecture(**shape, unfoldings=unfoldings))
 
 
-literal_ml_ista = runpy.run_path(ROOT / "benchmarks" / "literal.py")["literal_ml_ista"]
+literal = runpy.run_path(ROOT / "benchmarks" / "literal.py")
+literal_ml_ista = literal["literal_ml_ista"]
 layers = st.builds(
     Layer, kernels=st.integers(1, 7), size=st.integers(1, 5), stride=st.integers(1, 3)
 )
@@ -47,6 +54,16 @@ def test_scores_and_gradients_equal_the_papers_algorithm(**shape):
     torch.testing.assert_close(*results)
     with torch.inference_mode():
         torch.testing.assert_close(fast(signals), results[1][0])
+
+
+@pytest.mark.parametrize("batch", [1, 3, 33])
+def test_the_papers_network_gives_the_literal_scores_before_and_after_training(batch):
+    torch.manual_seed(0)
+    paper, signals = literal["paper_lw_csc"]().eval(), torch.randn(batch, 1500)
+    for _ in range(2):
+        wanted = literal_ml_ista(paper, signals).detach().numpy()
+        np.testing.assert_allclose(class_scores(paper, signals.numpy()), wanted, 1e-4, 1e-6)
+        fit(paper, signals[:1].numpy(), np.array([1]), 1, lambda it, _: it, 1, 0.01, "sgd")
 
 
 def test_unfolding_changes_the_result_but_adds_no_parameters():
