@@ -23,11 +23,17 @@ def unit(station_file: Path, simulate: bool, data: Path | None, out: Path, as_js
     check_campaigns(station)
     name = instance_name(station)
     files = write_units(station, data or STATE / name, simulate, out)
-    in_use = data and (data / FILE_NAME).exists()
-    hand_over = "chown -R toneburst:" if in_use else "install -d -o toneburst -g toneburst"
+    handover = []
+    if data:
+        # Only the store's own files: the folder may hold others.
+        folder = data.resolve()
+        stored = [*folder.glob(f"{FILE_NAME}*"), *folder.glob("lock"), *folder.glob("pictures")]
+        handover = [f"install -d -o toneburst -g toneburst {shlex.quote(str(folder))}"]
+        if stored:
+            handover.append(shlex.join(["chown", "-fR", "toneburst:", *map(str, stored)]))
     steps = [
         "systemd-sysusers",
-        *([f"{hand_over} {shlex.quote(str(data.resolve()))}"] if data else []),
+        *handover,
         "udevadm control --reload && udevadm trigger",
         "systemctl daemon-reload",
         f"systemctl enable --now toneburst@{name}",

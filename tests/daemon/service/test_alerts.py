@@ -56,6 +56,8 @@ def test_mail_tells_only_of_what_was_asked_for(tmp_path, opened):
         {"alerts": "http://127.0.0.1/hunter2"},
         {"alerts": ["http://127.0.0.1/hunter2"]},
         {"alerts": [{"url": "http://127.0.0.1/hunter2"}]},
+        {"alerts": [{"name": "a", "url:http://127.0.0.1/hunter2": None}]},
+        {"alerts": [{"name": "a", "url_file": "http://127.0.0.1/hunter2"}]},
         {"alerts": [{"name": "a", "url": "nonsense://hunter2"}]},
     ],
 )

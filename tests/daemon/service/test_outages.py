@@ -28,7 +28,7 @@ def cut_the_power(trial):
 
 def test_killing_each_process_and_then_all_at_once_loses_nothing(tmp_path):
     rng, seen = random.Random(1), set()
-    values = small_plate(3, campaigns=[{"name": "always", "every_s": 1}])
+    values = small_plate(3, acquisition__shots=3, campaigns=[{"name": "always", "every_s": 1}])
     with KILLS["Trial"](values, tmp_path) as trial:
         trial.start()
         until(trial.client.status, pause_s=0.1)

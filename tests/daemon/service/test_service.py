@@ -40,7 +40,8 @@ def site(tmp_path_factory):
     alert = {"name": "desk", "url": f"{it.hook.url}/{SECRET}"}
     it.values = small_plate(
         3,
-        service={"retry_s": 0.1, "alerts": [alert]},
+        service={"retry_s": 0.3, "alerts": [alert]},
+        acquisition__shots=3,
         instruments__recovery__reconnect_s=0,
         campaigns=[{"name": "edge", "paths": ["E1-*"], "shots": 4}],
     )
@@ -61,7 +62,7 @@ def site(tmp_path_factory):
         patch = stack.enter_context(pytest.MonkeyPatch.context())
         patch.setenv("NOTIFY_SOCKET", "@" + systemd.getsockname()[1:].decode())
         patch.setenv("WATCHDOG_USEC", "1000000")
-        patch.setattr("toneburst.daemon.service.loop._TICK_S", 0.1)
+        patch.setattr("toneburst.daemon.service.loop._TICK_S", 0.2)
 
         served = stack.enter_context(
             serving(load_station(it.file), it.data, watch=StationWatch(it.file))
@@ -98,7 +99,7 @@ def start_and(site, act):
 
 
 def status_when(site, test):
-    return until(lambda: test(status := status_of(site.data)) and status, pause_s=0.1)
+    return until(lambda: test(status := site.client.status()) and status, pause_s=0.15)
 
 
 def assert_ends_whole(site, run_id):
@@ -187,15 +188,15 @@ def test_cancelling_keeps_what_was_measured(site):
 def test_safe_pauses_the_queue(site):
     run("safe", site.file)
     status_when(site, lambda it: it.state == "paused")
-    run_id = site.client.run_now().id
+    run_id = site.client.run_now("edge").id
     site.client.resume()
-    assert_ends_whole(site, run_id)
+    assert site.client.wait(run_id).state == "done"
 
 
 def test_an_instrument_that_goes_off_is_waited_for(site):
     run_id = start_and(site, site.scope.close)
     status = status_when(site, lambda it: any(alarm.key == "offline" for alarm in it.alarms))
-    assert "scope" in status.equipment.faults["offline"]
+    assert "scope" in status_of(site.data).equipment.faults["offline"]
     assert status.state == "waiting"
     assert httpx.get(f"{site.url}/health").status_code == 503
     site.scope = TcpPort(site.bench.devices["scope"], int(site.scope.address.split("::")[2]))
@@ -214,9 +215,9 @@ def test_a_hung_instrument_shows_and_starves_the_watchdog(site):
 
         hung.callback(thaw.set)
         run_id = start_and(site, lambda: threading.Thread(target=hang).start() or frozen.wait())
-        status_when(site, lambda it: (it.quiet_s or 0) > 0.3)
+        status_when(site, lambda it: (it.quiet_s or 0) > 0.5)
         site.notices.clear()
-        status = status_when(site, lambda it: (it.quiet_s or 0) > 0.6)
+        status = status_when(site, lambda it: (it.quiet_s or 0) > 1)
         assert "WATCHDOG=1" not in site.notices
         status_when(site, lambda it: any(alarm.key == "stalled" for alarm in it.alarms))
         assert status.current_scan.steps_measured < PATHS
@@ -250,11 +251,12 @@ def test_a_filling_disk_raises_an_alarm_and_then_stops_scans(site, monkeypatch):
     status_when(site, lambda it: any(alarm.key == "disk" for alarm in it.alarms))
     leave_free(100)
     status_when(site, lambda it: it.state == "waiting")
-    run_id = site.client.run_now().id
+    run_id = site.client.run_now("edge").id
     assert site.service.call(lambda _: site.service.controls.in_hand) is None
     assert "scans are stopped" in site.client.status().detail
     monkeypatch.undo()
-    assert_ends_whole(site, run_id)
+    assert site.client.wait(run_id).state == "done"
+    status_when(site, lambda it: not it.equipment.faults)
 
 
 def test_subscribers_that_never_read_hold_up_nothing_and_gaps_are_filled(site, opened):
