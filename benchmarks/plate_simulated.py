@@ -1,6 +1,6 @@
 """The shipped plate model on simulated plates that it was not trained on.
 
-python benchmarks/plate_simulated.py [cases] [pristine] [sizing] [detection]
+python benchmarks/plate_simulated.py [cases] [pristine] [sizing] [detection] [limits]
 """
 
 import math
@@ -54,6 +54,9 @@ def cases(rng):
         "irregular, sloping": [somewhere(rng, 46, 0.08, outline_seed=1, **irregular)],
         "irregular, sloping, deep": [somewhere(rng, 40, 0.2, outline_seed=2, **irregular)],
         "half the wall": [somewhere(rng, 40, 0.9)],
+        "wide": [Thinning(x_mm=20, y_mm=0, diameter_mm=120, depth_mm=0.08)],
+        "very wide": [Thinning(x_mm=0, y_mm=0, diameter_mm=200, depth_mm=0.05)],
+        "in a corner": [Thinning(x_mm=145, y_mm=145, diameter_mm=26, depth_mm=0.1)],
     }
     for name, damages in plates.items():
         findings = scanned(rng, *damages)[0].findings
@@ -103,7 +106,21 @@ def detection(rng, count=8):
         print(f"| {diameter_mm} mm across |", " | ".join(f"{it}/{count}" for it in found), "|")
 
 
+def limits(rng, count=10):
+    """Damages of just the sizes that a healthy scan says it could have seen."""
+    least = scanned(rng)[0].findings.measures
+    sizes_mm = [
+        (least["detectable_patch_diameter_mm"], least["detectable_patch_depth_mm"]),
+        (least["detectable_hole_diameter_mm"], 0.99 * STATION.plate.thickness_mm),
+    ]
+    for diameter_mm, depth_mm in sizes_mm:
+        places_mm = rng.uniform(-140, 140, (count, 2))
+        size = {"diameter_mm": diameter_mm, "depth_mm": depth_mm}
+        scans = [scanned(rng, Thinning(x_mm=x, y_mm=y, **size))[0] for x, y in places_mm]
+        print(size, dict(Counter(it.findings.condition for it in scans)))
+
+
 if __name__ == "__main__":
-    for number, part in enumerate((cases, pristine, sizing, detection)):
+    for number, part in enumerate((cases, pristine, sizing, detection, limits)):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             part(np.random.default_rng([2027, number]))

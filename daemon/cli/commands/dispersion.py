@@ -26,7 +26,8 @@ def dispersion(
 ) -> None:
     """Plot a plate's Lamb modes, and propose a band, gate and record for it.
 
-    What the options leave out comes from STATION, or else from the plate template.
+    What the options leave out comes from STATION, or else from the plate template. STATION's
+    sample rate and samples are kept if they will do, so that they still match its recordings.
     """
     from pydantic import ValidationError
 
@@ -48,6 +49,8 @@ def dispersion(
     a1 = LambMode("A1", material, thickness_mm or station.plate.thickness_mm)
     shortest_mm, longest_mm = sorted(lengths_mm or station.lengths_mm)
     proposal = propose(a1, (shortest_mm, longest_mm))
+    if station_file:
+        proposal = proposal.keeping(station.acquisition.time)
     if out:
         save(dispersion_figure(a1, proposal, shortest_mm), out)
     if as_json:

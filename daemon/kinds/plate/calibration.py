@@ -64,11 +64,14 @@ def calibrate(station: PlateStation, measure: Measure, options: dict[str, str]) 
             f"the arrivals are not those of an A0 wave at {expected_m_per_s:.0f} m/s; check "
             "`plate` and the stages' origins and directions, or raise --set search_s"
         )
+    error_s = math.sqrt(covariance[1, 1])
+    # Within its own error, a change would only add noise to the setting.
+    change_s = late_s if abs(late_s) > 2 * error_s else 0
     return Calibration(
-        settings={"acquisition.trigger.delay_s": set_s + late_s},
+        settings={"acquisition.trigger.delay_s": set_s + change_s},
         measures={
             "delay_change_s": late_s,
-            "delay_standard_error_s": math.sqrt(covariance[1, 1]),
+            "delay_standard_error_s": error_s,
             "velocity_m_per_s": 1e-3 / s_per_mm,
             "expected_velocity_m_per_s": expected_m_per_s,
         },

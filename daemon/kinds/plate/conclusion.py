@@ -8,20 +8,25 @@ import numpy as np
 from ....models.diagnosis.plate.image import COVERED, Grid
 from ....models.diagnosis.plate.inputs import as_places, lengths_of
 from ....models.diagnosis.plate.inversion import WallLoss
+from ....models.diagnosis.plate.sensitivity import sensitivity_of
 from ....models.diagnosis.plate.sizing import Damage
-from ....models.physics.materials import REFERENCE_TEMPERATURE_C
 from ....models.schema import Complexes, Floats
 from ...records import UNKNOWN, Conclusion, Findings, Indication, Map, Verdict, Waveform
 from .model import DAMAGED
 from .station import PlateStation, ends_of
+from .thickness import thickness_complaints, thickness_doubts, thickness_measures
 
 UNEXPLAINED = "neither a pristine plate nor the indications explain it"
+_AT_LEAST = "at least {:.2g} mm, and may go right through"
+_LOWER_BOUND = "too deep or narrow for A1 to sound: the depth is a lower bound"
+_NOISY = (
+    "the paths scatter too much to rule out damage; check the coupling, the positions "
+    "and `acquisition.trigger.delay_s`"
+)
 
 # About a wavelength of A1: 10 mm in the paper's plate.
 _PATH_WIDTH_THICKNESSES = 5.6
 _MOST_UNKNOWN, _MOST_UNEXPLAINED = 0.02, 0.005
-_UNKNOWN_TEMPERATURE_SWING_C = 20
-_TEMPERATURE = "thickness_measured_at_c"
 
 
 def conclusion_of(
@@ -42,20 +47,27 @@ def conclusion_of(
     complaints = [
         f"a patch {it.diameter_mm:.0f} mm across at ({it.centre_mm.real:z.0f}, "
         f"{it.centre_mm.imag:z.0f}) mm is thinner by "
-        f"{'at least ' * it.past_cutoff}{it.depth_mm:.2g} mm"
+        + (_AT_LEAST if it.depth_is_least else "{:.2g} mm").format(it.depth_mm)
         for it in damages
     ]
     doubts = _path_doubts(verdicts, found=bool(damages))
     if measures["coverage_percent"] < station.analysis.least_coverage_percent:
         covered = measures["coverage_percent"]
         doubts.append(f"the judged paths cover only {covered:.0f}% of the scanned area")
+    if fit and damages and not fit.is_complete:
+        doubts.append("the indications do not explain the scan; the loss may be wider or deeper")
     if fit and fit.survey.calibration.is_noisy:
-        doubts.append("the paths scatter too much to rule out damage; check coupling and positions")
+        doubts.append(_NOISY)
     if fit and lengths_of(fit.survey.ends_mm).std() < fit.survey.wavelength_mm / 4:
         doubts.append("the paths are too alike in length to measure the mean thickness")
     elif fit:
-        measures |= _thickness(station, waveforms, fit)
-        complaints += _thickness_complaints(station, measures, baseline)
+        measures |= thickness_measures(station, waveforms, fit)
+        complaints += thickness_complaints(station, measures, baseline)
+        doubts += [] if complaints else thickness_doubts(station, measures)
+    if fit and not (complaints or doubts):
+        measures |= (least := _sensitivity(fit))
+        if not least:
+            doubts.append("the paths are too few to show even a large hole; add positions")
     findings = Findings(
         condition="damaged" if complaints else "inconclusive" if doubts else "healthy",
         reasons=(*complaints, *doubts),
@@ -66,7 +78,7 @@ def conclusion_of(
 
 
 def _indication(damage: Damage, ends_mm: Complexes) -> Indication:
-    note = "A1 cannot enter it, so the depth is a lower bound" if damage.past_cutoff else None
+    note = _LOWER_BOUND if damage.depth_is_least else None
     return Indication(
         label="wall_loss",
         x_mm=round(damage.centre_mm.real, 1),
@@ -92,36 +104,14 @@ def _path_doubts(verdicts: Sequence[Verdict], found: bool) -> list[str]:
     return doubts
 
 
-def _thickness(
-    station: PlateStation, waveforms: Sequence[Waveform], fit: WallLoss
-) -> dict[str, float]:
-    """The scan measures A1's cut-off, which is the shear velocity over twice the thickness."""
-    material, apparent_mm = station.plate.material, fit.survey.calibration.thickness_mm
-    known_c = [it.temperature_c for it in waveforms if it.temperature_c is not None]
-    temperature_c = float(np.median(known_c or REFERENCE_TEMPERATURE_C))
-    softening = material.at(temperature_c).shear_m_per_s / material.shear_m_per_s
-    measures = {"thickness_mm": round(apparent_mm * softening, 4)}
-    return measures | {_TEMPERATURE: temperature_c} if known_c else measures
-
-
-def _thickness_complaints(
-    station: PlateStation, measures: dict[str, float], baseline: dict[str, float]
-) -> list[str]:
-    """The calibration would otherwise hide a loss of wall over the whole plate."""
-    settings, fitted_mm = station.analysis, measures["thickness_mm"]
-    limits = {"nominal": (station.plate.thickness_mm, settings.thickness_tolerance_percent)}
-    if "thickness_mm" in baseline:
-        swing_c = _UNKNOWN_TEMPERATURE_SWING_C * sum(
-            _TEMPERATURE not in it for it in (measures, baseline)
-        )
-        tolerance_percent = settings.baseline_thickness_tolerance_percent
-        tolerance_percent += 100 * swing_c * abs(station.plate.material.shear_change_per_c)
-        limits["the baseline"] = (baseline["thickness_mm"], tolerance_percent)
-    return [
-        f"the mean thickness is {fitted_mm:.3f} mm, {change_percent:+.1f} % from {name}"
-        for name, (expected_mm, tolerance_percent) in limits.items()
-        if abs(change_percent := 100 * (fitted_mm / expected_mm - 1)) > tolerance_percent
-    ]
+def _sensitivity(fit: WallLoss) -> dict[str, float]:
+    least = sensitivity_of(fit.survey)
+    sizes_mm = {
+        "detectable_patch_diameter_mm": least.patch_depth_mm and least.patch_diameter_mm,
+        "detectable_patch_depth_mm": least.patch_depth_mm and round(least.patch_depth_mm, 3),
+        "detectable_hole_diameter_mm": least.pit_diameter_mm and round(least.pit_diameter_mm, 1),
+    }
+    return {name: size_mm for name, size_mm in sizes_mm.items() if size_mm}
 
 
 def _maps(
@@ -145,7 +135,9 @@ def _maps(
         maps = {"wall_loss_mm": _map(fine, fit.map_mm(fine))} | maps
     seen = coverage >= COVERED
     return maps, {
-        "coverage_percent": round(100 * seen[plate.between(scanned_mm)].mean(), 1),
+        "coverage_percent": round(
+            100 * seen[plate.between(scanned_mm, plate.pixel_mm / 2)].mean(), 1
+        ),
         "plate_coverage_percent": round(100 * seen.mean(), 1),
     }
 

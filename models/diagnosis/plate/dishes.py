@@ -4,6 +4,7 @@ Deep damage turns the phase by many radians, which defeats a linear image. A sea
 parameters does not mind that.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -16,10 +17,13 @@ from .survey import Survey
 
 _RINGS = 5
 _MOST_SLOPE = 0.85
-_RADIUS_WAVELENGTHS = (0.4, 8.0)
+_RADIUS_WAVELENGTHS = (0.15, 14.0)
 _DEPTH_SHARES = (0.001, 0.45)
 _TRIAL_RADIUS_WAVELENGTHS = np.geomspace(0.55, 4.6, 11)
 _TRIAL_DEPTH_SHARES = np.r_[4, 8, 13, 20, 28, 37, 47, 58, 70, 85, 100, 120, 145, 180, 300] / 1000
+_PIT_RADIUS_WAVELENGTHS = (0.2, 0.3, 0.42)
+_WIDE_RADIUS_WAVELENGTHS = np.geomspace(4, 13, 13)
+_WIDE_DEPTH_SHARES = np.r_[np.arange(4, 40, 4), np.arange(40, 130, 7), 200] / 1000
 _TRIAL_PATHS = 130
 _FITTED_PATHS = 260
 _STARTS = 3
@@ -83,6 +87,33 @@ class Dish:
         )
 
 
+def transmission_through(survey: Survey, dishes: Sequence[Dish]) -> Complexes:
+    """A wave that one dish scatters and another scatters again is taken to have kept its way."""
+    transmission = np.ones_like(survey.expected)
+    for dish in dishes:
+        transmission *= dish.transmission(survey)
+    return transmission
+
+
+class DishTable:
+    """Dishes of many sizes and depths, to be tried at one place after another."""
+
+    def __init__(self, survey: Survey, dishes: list[Dish]) -> None:
+        self._responses = _responses(survey, dishes)
+
+    def transmissions(self, survey: Survey, centre_mm: complex) -> Complexes:
+        orders = self._responses.shape[1]
+        harmonics = _harmonics(survey, centre_mm, 0.8 * orders / survey.wavenumber.max(), orders)
+        return _transmissions(harmonics, self._responses).astype(np.complex64)
+
+    def costs(self, survey: Survey, centre_mm: complex) -> Floats:
+        transmissions = self.transmissions(survey, centre_mm)
+        overlap = (survey.measured.conj() * survey.expected).astype(np.complex64)[:, None]
+        power = (np.abs(survey.expected) ** 2).astype(np.float32)[:, None]
+        agreement = (overlap @ transmissions) / np.sqrt(power @ np.abs(transmissions) ** 2 + 1e-20)
+        return np.asarray(robust_cost(survey.calibration.misfit(agreement[:, 0])).sum(axis=0))
+
+
 class DishSearch:
     """Tries a table of sizes and depths around a place, and refines the best."""
 
@@ -93,7 +124,11 @@ class DishSearch:
             for radius in _TRIAL_RADIUS_WAVELENGTHS[: 9 if slope else None]
             for depth in depths
         ]
-        self._responses = _responses(survey, self._trials)
+        self._trials += [
+            Dish(0, radius * survey.wavelength_mm, _DEPTH_SHARES[1] * survey.mode.thickness_mm)
+            for radius in _PIT_RADIUS_WAVELENGTHS
+        ]
+        self._table = DishTable(survey, self._trials)
 
     def best_near(self, survey: Survey, place_mm: complex, least_gain: float) -> Dish | None:
         near = survey.nearest(place_mm, _TRIAL_PATHS)
@@ -101,7 +136,7 @@ class DishSearch:
 
         @lru_cache
         def costs_at(step: complex) -> Floats:
-            return self._costs(near, place_mm + pitch_mm * step)
+            return self._table.costs(near, place_mm + pitch_mm * step)
 
         here, visited = 0j, {0j}
         for _ in range(8):
@@ -123,14 +158,20 @@ class DishSearch:
             survey
         )
 
-    def _costs(self, survey: Survey, centre_mm: complex) -> Floats:
-        orders = self._responses.shape[1]
-        harmonics = _harmonics(survey, centre_mm, 0.8 * orders / survey.wavenumber.max(), orders)
-        transmissions = _transmissions(harmonics, self._responses).astype(np.complex64)
-        overlap = (survey.measured.conj() * survey.expected).astype(np.complex64)[:, None]
-        power = (np.abs(survey.expected) ** 2).astype(np.float32)[:, None]
-        agreement = (overlap @ transmissions) / np.sqrt(power @ np.abs(transmissions) ** 2 + 1e-20)
-        return np.asarray(robust_cost(survey.calibration.misfit(agreement[:, 0])).sum(axis=0))
+
+def widest_dish_at(survey: Survey, centre_mm: complex) -> Dish:
+    """A loss under most of the paths spoils the calibration, so this search does without it."""
+    trials = [
+        Dish(centre_mm, radius * survey.wavelength_mm, depth * survey.mode.thickness_mm)
+        for radius in _WIDE_RADIUS_WAVELENGTHS
+        for depth in _WIDE_DEPTH_SHARES
+    ]
+    transmissions = DishTable(survey, trials).transmissions(survey, centre_mm)
+    shapes = np.abs(survey.expected).astype(np.float32)[..., None] * transmissions
+    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-20
+    sums = np.einsum("pf,pfd->fd", survey.measured.conj().astype(np.complex64), shapes)
+    in_step = np.abs(sums) ** 2 / ((np.abs(shapes) ** 2).sum(axis=0) + 1e-20)
+    return trials[int(in_step.sum(axis=0).argmax())]
 
 
 def _responses(survey: Survey, dishes: list[Dish]) -> Complexes:

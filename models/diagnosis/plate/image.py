@@ -45,11 +45,11 @@ class Grid:
             image += nearness(some, self.places_mm.ravel(), width_mm).sum(axis=0)
         return image.reshape(self.places_mm.shape)
 
-    def between(self, places_mm: Complexes) -> Flags:
-        """The pixels in the places' convex hull."""
+    def between(self, places_mm: Complexes, spare_mm: float) -> Flags:
+        """The pixels in the places' convex hull, or no further outside it than `spare_mm`."""
         turns = np.exp(2j * np.pi * np.arange(48) / 48)
         limits_mm = np.multiply.outer(places_mm.ravel(), turns).real.max(axis=0)
-        inside = np.multiply.outer(self.places_mm, turns).real <= limits_mm + self.pixel_mm / 2
+        inside = np.multiply.outer(self.places_mm, turns).real <= limits_mm + spare_mm
         return np.asarray(inside.all(axis=-1))
 
 

@@ -1,11 +1,13 @@
 """The band, gate and record that suit a plate."""
 
 import math
+from typing import Self
 
 import numpy as np
 
 from ...physics.lamb import LambMode
 from ...schema import Band, Schema
+from ...signal.timebase import TimeBase
 
 # In units of A1's cut-off frequency.
 _BAND = (0.95, 1.2)
@@ -15,15 +17,25 @@ _SLOWEST_GATED = 1.055
 
 _CLEAR_OF_OTHER_MODES = 1.06
 _SHORTEST_GATE_PERIODS = 50
-_SAMPLES_PER_PERIOD = 15
+_SAMPLES_PER_PERIOD, _FEWEST_SAMPLES_PER_PERIOD = 15, 4
 
 
 class Proposal(Schema):
     cutoff_hz: float
     band_hz: Band
     gate_s: float
+    record_s: float
+    """How long after the launch the record must run."""
     sample_rate_hz: float
     samples: int
+
+    def keeping(self, time: TimeBase) -> Self:
+        """With a station's own sample rate if that will do, and its samples if they are enough."""
+        if time.sample_rate_hz < _FEWEST_SAMPLES_PER_PERIOD * self.band_hz[1]:
+            return self
+        needed = math.ceil((self.record_s - time.t0_s) * time.sample_rate_hz)
+        samples = time.samples if time.samples >= needed else 1000 * math.ceil(needed / 1000)
+        return self.model_copy(update={"sample_rate_hz": time.sample_rate_hz, "samples": samples})
 
 
 def propose(a1: LambMode, lengths_mm: tuple[float, float]) -> Proposal:
@@ -41,6 +53,7 @@ def propose(a1: LambMode, lengths_mm: tuple[float, float]) -> Proposal:
         cutoff_hz=round(a1.cutoff_hz),
         band_hz=band_hz,
         gate_s=gate_s,
+        record_s=record_s,
         sample_rate_hz=rate_hz,
         samples=1000 * math.ceil(record_s * rate_hz / 1000),
     )

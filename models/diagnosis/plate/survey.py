@@ -14,6 +14,9 @@ from ...schema import Complexes, Flags, Floats
 from .calibration import LEAST_IN_GATE, Calibration, agreement_of, robust_cost, robust_weight
 from .inputs import PlateInputs, lengths_of, unit
 
+# The more a damage does to a path, the less exactly that can be predicted.
+_LEFT_OF_A_DISTURBANCE = 0.3
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -91,6 +94,13 @@ class Survey:
 
     def costs(self, transmission: Complexes | float = 1.0) -> Floats:
         return robust_cost(self.calibration.misfit(self.agreement(transmission)))
+
+    def explained(self, transmission: Complexes) -> Flags:
+        """By a pristine plate, or by the damage with this transmission."""
+        misfit, explains = self.calibration.misfit, self.calibration.explains
+        pristine, damaged = self.agreement(), self.agreement(transmission)
+        mostly = misfit(damaged) < _LEFT_OF_A_DISTURBANCE * misfit(pristine)
+        return np.asarray(explains(pristine) | explains(damaged) | mostly)
 
     def descend(
         self,

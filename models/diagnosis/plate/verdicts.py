@@ -13,8 +13,6 @@ _OUTLINE_ERROR_WAVELENGTHS = 0.06
 # In log-odds. Far from any damage, a classifier that is very sure can still overrule the fit.
 _CLASSIFIER_WEIGHT, _FIT_WEIGHT_FAR, _FIT_WEIGHT_NEAR = 0.5, 4.0, 9.0
 _DISTURBED_MISFIT = 5.0
-# The more a damage does to a path, the less exactly that can be predicted.
-_LEFT_OF_A_DISTURBANCE = 0.3
 
 
 def damage_log_odds(fit: WallLoss, damages: Sequence[Damage], classifier: Floats) -> Floats:
@@ -26,6 +24,9 @@ def damage_log_odds(fit: WallLoss, damages: Sequence[Damage], classifier: Floats
     change = agreement_of(survey.expected * fit.transmission, survey.expected)
     disturbed = (survey.calibration.misfit(change) > _DISTURBED_MISFIT) | (clearance_mm < 0)
     limit = np.where(disturbed, _FIT_WEIGHT_NEAR, _FIT_WEIGHT_FAR)
+    if fit.taper:  # the classifier takes it for damage
+        tapered = agreement_of(survey.expected * fit.taper.across(survey), survey.expected)
+        classifier = classifier * (survey.calibration.misfit(tapered) < 1)
     error_mm = _OUTLINE_ERROR_WAVELENGTHS * survey.wavelength_mm
     crossing = np.clip(-clearance_mm / error_mm, -limit, limit)
     return np.asarray(crossing + _CLASSIFIER_WEIGHT * np.clip(classifier, -12, 12))
@@ -33,7 +34,4 @@ def damage_log_odds(fit: WallLoss, damages: Sequence[Damage], classifier: Floats
 
 def explained(fit: WallLoss) -> Flags:
     """By a pristine plate or by the fitted damage. The classifier has no part in this."""
-    calibration = fit.survey.calibration
-    pristine, damaged = fit.survey.agreement(), fit.survey.agreement(fit.transmission)
-    mostly = calibration.misfit(damaged) < _LEFT_OF_A_DISTURBANCE * calibration.misfit(pristine)
-    return np.asarray(calibration.explains(pristine) | calibration.explains(damaged) | mostly)
+    return fit.survey.explained(fit.transmission)

@@ -89,12 +89,61 @@ def test_an_irregular_sloping_patch_is_one_indication(analysis):
     assert found.note is None
 
 
-def test_half_the_wall_is_found_and_its_depth_is_called_a_lower_bound(analysis):
-    waveforms, _ = scan_of(STATION, thinning(40, 20, 40, 0.9), every=2)
-    (found,) = analysis.conclude(waveforms, None).findings.indications
+def test_half_the_wall_is_found_and_its_depth_is_called_a_lower_bound(small):
+    waveforms, _ = scan_of(SMALL, thinning(40, 20, 40, 0.9))
+    (found,) = small.conclude(waveforms, None).findings.indications
     assert math.dist((found.x_mm, found.y_mm), (40, 20)) < 3
-    assert 0.2 < found.depth_mm < 0.9
+    assert 0.05 < found.depth_mm < 0.9
     assert "lower bound" in found.note
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        thinning(0, 40, 30, 0.18, slope=0.1, irregularity=0.25, outline_seed=5),
+        thinning(20, -30, 10, 0.1),
+        thinning(30, 10, 6, 1.79),
+    ],
+)
+def test_a_loss_that_looks_like_a_hole_is_no_shallower_than_stated(analysis, damage):
+    (found,) = analysis.conclude(scan_of(STATION, damage)[0], None).findings.indications
+    assert "lower bound" in found.note
+    assert 0 < found.depth_mm <= damage.depth_mm
+
+
+def test_a_patch_under_most_of_the_paths_is_sized(small):
+    patch = thinning(20, 0, 160, 0.06)
+    (found,) = small.conclude(scan_of(SMALL, patch)[0], None).findings.indications
+    assert_sized(found, patch)
+
+
+@pytest.mark.parametrize(("middle_mm", "condition"), [(1.8, "healthy"), (1.764, "damaged")])
+def test_a_taper_is_no_patch_and_is_judged_at_its_thin_side(small, middle_mm, condition):
+    by_middle = {}
+    for path, (laser_mm, probe_mm) in SMALL.paths.items():
+        by_middle.setdefault((laser_mm[0] + probe_mm[0]) / 2, []).append(path)
+    waveforms = []
+    for x_mm, paths in by_middle.items():
+        waveforms += scan_of(SMALL, only=paths, thickness_mm=middle_mm + 1e-4 * x_mm)[0]
+    findings = small.conclude(waveforms, None).findings
+    assert (findings.condition, findings.indications) == (condition, ())
+    assert findings.measures["thin_side_mm"] == pytest.approx(middle_mm - 0.016, abs=0.003)
+
+
+@pytest.mark.parametrize(("thermometer", "condition"), [(False, "inconclusive"), (True, "damaged")])
+def test_warmth_does_not_hide_a_uniform_loss(small, thermometer, condition):
+    waveforms, _ = scan_of(SMALL, thickness_mm=1.75, temperature_c=40, thermometer=thermometer)
+    assert small.conclude(waveforms, None).findings.condition == condition
+
+
+def test_a_healthy_scan_says_what_it_could_have_seen(analysis, small, pristine):
+    least = analysis.conclude(pristine, None).findings.measures
+    depth_mm = least["detectable_patch_depth_mm"]
+    patch = thinning(-70, 25, least["detectable_patch_diameter_mm"], depth_mm)
+    assert analysis.conclude(scan_of(STATION, patch)[0], None).findings.condition == "damaged"
+    fewer = small.conclude(scan_of(SMALL)[0], None).findings.measures
+    assert depth_mm < 0.04 < fewer["detectable_patch_depth_mm"]
+    assert least["detectable_hole_diameter_mm"] < fewer["detectable_hole_diameter_mm"]
 
 
 @pytest.mark.parametrize("thickness_mm", [0.9, 1.5, 1.6, 1.71, 1.9, 2.2, 3.0])

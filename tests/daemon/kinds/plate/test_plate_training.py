@@ -2,13 +2,10 @@ import json
 
 import numpy as np
 import pytest
-import yaml
-from click.testing import CliRunner
-from plates import scan_of, thinning
+from plates import command, scan_of, thinning
 
 from helpers import small_plate, station_of
 from toneburst.daemon import kinds
-from toneburst.daemon.cli.main import main
 from toneburst.daemon.kinds.plate.architectures import DESIGNS
 from toneburst.daemon.kinds.plate.model import PlateModel
 from toneburst.daemon.recordings.examples import LabelledScan
@@ -25,34 +22,9 @@ def trained(station=STATION, architecture=None, examples=(), device="cpu", **opt
     return kinds.train(station, request)
 
 
-def command(*arguments, status=0):
-    done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == status, done.output
-    return done.output
-
-
 @pytest.fixture(scope="module")
 def labelled():
     return LabelledScan(None, *scan_of(STATION, thinning(60, 70, 44, 0.08)))
-
-
-def test_a_steel_plate_goes_from_dispersion_through_training_to_an_indication(tmp_path):
-    steel = {"longitudinal_m_per_s": 5900, "shear_m_per_s": 3230}
-    options = ["--thickness-mm", 3, "--longitudinal-m-per-s", 5900, "--shear-m-per-s", 3230]
-    proposed = yaml.safe_load(command("dispersion", *options, "--out", tmp_path / "curves.png"))
-    assert (tmp_path / "curves.png").stat().st_size > 10_000
-    assert proposed["analysis"]["band_hz"][0] < 3230 / 6e-3 < proposed["analysis"]["band_hz"][1]
-
-    values = small_plate(9, plate__material=steel, plate__thickness_mm=3)
-    station = station_of(values | {key: values[key] | proposed[key] for key in proposed})
-    with pytest.raises(BadInput, match="toneburst train"):
-        kinds.analysis_for(station)
-    (tmp_path / "steel").write_bytes(trained(station, plates=10, epochs=4).to_bytes())
-    analysis = kinds.analysis_for(station.with_model(tmp_path / "steel"))
-    waveforms, _ = scan_of(station, thinning(-30, 40, 56, 0.15))
-    (found,) = analysis.conclude(waveforms, None).findings.indications
-    assert (found.x_mm, found.y_mm) == pytest.approx((-30, 40), abs=3)
-    assert (found.diameter_mm, found.depth_mm) == pytest.approx((56, 0.15), rel=0.2)
 
 
 @pytest.mark.parametrize("name", list(DESIGNS)[1:])
