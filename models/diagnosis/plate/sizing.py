@@ -1,7 +1,6 @@
 """Reads separate damages, with their size and depth, off the map of wall loss."""
 
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 from scipy import ndimage
@@ -107,8 +106,8 @@ def damages_in(fit: WallLoss) -> list[Damage]:
         lost_mm3.append(min(depth_mm, limit_mm) * radius_mm**2)
         is_narrow = 2 * radius_mm < _NARROW_WAVELENGTHS * wavelength_mm
         if depth_is_least := is_narrow or depth_mm >= _NEARLY * limit_mm:
-            within = (outside_mm[:, groups == group] < 0).any(axis=1)
-            own = list(compress(fit.dishes, within))
+            nearest_mm = outside_mm[:, groups == group].min(axis=1)
+            own = [fit.dishes[index] for index in np.flatnonzero(nearest_mm < 0)]
             depth_mm = min(depth_mm, _least_depth_mm(fit, own, centre_mm, radius_mm))
         damages.append(
             Damage(

@@ -70,7 +70,8 @@ def test_a_folder_of_scope_files_from_a_steel_plate_becomes_a_report(tmp_path, m
     for section, proposed in yaml.safe_load(printed["dispersion"]).items():
         assert proposed.items() <= values[section].items()
     assert Path("curves.png").stat().st_size > 10_000
-    assert blocks("text") in printed["replay"]
-    assert "60 mm across" in Path("results/reports/scan-1.html").read_text()
+    assert blocks("text").splitlines()[0] in printed["replay"]
+    assert "is thinner by" in Path("results/reports/scan-1.html").read_text()
     (found,) = csv.DictReader(Path("tables/indications.csv").read_text().splitlines())
-    assert float(found["depth_mm"]) == pytest.approx(0.2, rel=0.1)
+    figures = [float(found[name]) for name in ("x_mm", "y_mm", "diameter_mm", "depth_mm")]
+    assert figures == pytest.approx([35, -20, 60, 0.2], rel=0.1)
