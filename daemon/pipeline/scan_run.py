@@ -27,7 +27,7 @@ from .messages import (
 
 _STEPS_PER_JOB = 256
 # No step is quicker than the first, and no waveform waits longer than the second for its commit.
-_QUICKEST_STEP_S, _LONGEST_GATHERING_S = 0.001, 0.05
+_QUICKEST_STEP_S, _LONGEST_GATHERING_S = 0.001, 0.1
 _RESTARTS = 3
 _ANALYSIS_PATIENCE_S = 900.0
 # A step may home its stages, and range and retake its shots several times.
