@@ -10,7 +10,7 @@ from ....models.diagnosis.plate.inputs import Traces
 from ....models.diagnosis.plate.inversion import fit_wall_loss
 from ....models.diagnosis.plate.sizing import damages_in
 from ....models.diagnosis.plate.survey import Survey
-from ....models.diagnosis.plate.verdicts import damage_log_odds, explained
+from ....models.diagnosis.plate.verdicts import damage_log_odds
 from ....models.diagnosis.plate.views import network_inputs
 from ....models.schema import Flags, Floats
 from ...records import UNKNOWN, Comparison, Conclusion, Step, Verdict, Waveform
@@ -19,7 +19,7 @@ from .model import DAMAGED, PRISTINE, is_good, model_for
 from .station import PlateStation
 
 _TOO_FEW = f"fewer than {FEWEST_PATHS} good paths to calibrate on"
-_WRONG_PLATE = "no A1 wave fits the plate in the station file; the wall may be far thinner"
+_WRONG_PLATE = "no A1 wave fits the station file: the wall may be far thinner, or time zero wrong"
 _DISTURBED = "it differs from a pristine path; the fit at the close will say why"
 
 
@@ -64,7 +64,8 @@ class PlateAnalysis:
             damages = damages_in(fit)
             classifier = self._classifier(traces, fit.survey.calibration)
             log_odds = damage_log_odds(fit, damages, classifier)
-            verdicts = self._verdicts(ordered, fit.survey, log_odds, explained(fit), UNEXPLAINED)
+            explained = fit.survey.explained(fit.transmission)
+            verdicts = self._verdicts(ordered, fit.survey, log_odds, explained, UNEXPLAINED)
         else:
             verdicts = self.judge(ordered, calibration)
         baseline = comparison.baseline_measures if comparison else {}

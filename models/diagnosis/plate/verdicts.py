@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...schema import Flags, Floats
+from ...schema import Floats
 from .calibration import agreement_of
 from .inversion import WallLoss
 from .sizing import Damage
@@ -30,8 +30,3 @@ def damage_log_odds(fit: WallLoss, damages: Sequence[Damage], classifier: Floats
     error_mm = _OUTLINE_ERROR_WAVELENGTHS * survey.wavelength_mm
     crossing = np.clip(-clearance_mm / error_mm, -limit, limit)
     return np.asarray(crossing + _CLASSIFIER_WEIGHT * np.clip(classifier, -12, 12))
-
-
-def explained(fit: WallLoss) -> Flags:
-    """By a pristine plate or by the fitted damage. The classifier has no part in this."""
-    return fit.survey.explained(fit.transmission)
