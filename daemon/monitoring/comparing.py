@@ -9,7 +9,7 @@ from statistics import median
 import numpy as np
 
 from ...models.diagnosis.change.compensation import LARGEST_STRETCH
-from ...models.diagnosis.change.reference import STEEPEST_STRETCH_PER_C, Change, Reference
+from ...models.diagnosis.change.reference import STEEPEST_STRETCH_PER_C, Change, Reference, TooLong
 from ...models.schema import Floats
 from ..records import Step, Target, Waveform
 from ..store.reader import StoreReader
@@ -118,7 +118,11 @@ class BaselineModel:
         if waveform.quality.fault:
             return Outcome(doubt=waveform.quality.fault)
         if key in self._waveforms:
-            self._learnt[key] = _Learnt(self._waveforms.pop(key))
+            try:
+                self._learnt[key] = _Learnt(self._waveforms[key])
+            except TooLong as error:
+                return Outcome(doubt=str(error))
+            del self._waveforms[key]
         if not (learnt := self._learnt.get(key)):
             lacking = "the baseline has no good waveform of this frequency and channel"
             return Outcome(doubt=lacking if key[0] in self.paths else None)

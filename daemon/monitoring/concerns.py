@@ -10,6 +10,7 @@ from .baselines import current_baseline
 
 SIZED = "indication"
 """The key of the alarm for damage that one scan is enough to show."""
+CHANGED_PATHS = "changed_paths"
 
 _GONE_SHARE = 0.7
 _GROWN = 1.5
@@ -70,7 +71,12 @@ def _is_worse(now: Findings, then: Findings) -> bool:
     new, old = (
         [it for it in each.indications if it.label not in SOUND_LABELS] for each in (now, then)
     )
-    return len(new) > len(old) or any(
+    # An image may not part a second defect from the first, and a bare recording locates none.
+    spread = now.measures.get(CHANGED_PATHS, 0) > 2 * max(then.measures.get(CHANGED_PATHS, 0), 1)
+    louder = not new and now.measures.get("index", 0) > 2 * then.measures.get("index", math.inf)
+    if spread or louder or len(new) > len(old):
+        return True
+    return any(
         max((getattr(it, size) or 0 for it in new), default=0)
         > _GROWN * max((getattr(it, size) or math.inf for it in old), default=math.inf)
         for size in ("depth_mm", "diameter_mm", "cross_section_percent")

@@ -15,7 +15,7 @@ from ..records import (
     Waveform,
 )
 from .comparing import UNEXPLAINED, Key, Outcome
-from .concerns import SIZED
+from .concerns import CHANGED_PATHS, SIZED
 from .settings import MonitoringSettings
 
 _MOST_UNJUDGED = 0.02
@@ -46,12 +46,13 @@ def with_monitoring(
         by_path[waveform.target.path].append(outcome)
     judging, scans = not evidence.taken_as_healthy, settings.confirm_scans
     own = conclusion.findings
-    findings = own.model_copy(
-        update={"measures": own.measures | _measures(evidence.outcomes, judging)}
-    )
+    changed = [path for path in by_path if judging and any(it.changed for it in by_path[path])]
+    measures = own.measures | _measures(evidence.outcomes, judging)
+    if changed:
+        measures[CHANGED_PATHS] = len(changed)
+    findings = own.model_copy(update={"measures": measures})
     damage = own.reasons if own.condition == "damaged" else ()
     if judging:
-        changed = [path for path in by_path if any(it.changed for it in by_path[path])]
         changes = _changes(changed, evidence.confirmed, scans)
         doubts = _doubts(waveforms, evidence, damage_found=bool(damage))
         findings = _judged(findings, changes, doubts, bool(evidence.confirmed))

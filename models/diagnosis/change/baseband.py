@@ -14,6 +14,7 @@ from ...signal.timebase import TimeBase
 # The band filter passes nothing outside this many of its widths.
 _WIDTHS = 2.5
 _OVERSAMPLING = 3
+_WIDEST_KERNEL = 64
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,13 @@ def step_s(band_hz: Band) -> float:
 
 def smoothed(values: NDArray[Any], width: float) -> NDArray[Any]:
     """A Gaussian mean with a standard deviation of `width` samples."""
+    if width > _WIDEST_KERNEL:
+        # The cost would grow with the square of a long record's length.
+        block = int(width / 8)
+        blocks = np.pad(values, (0, -len(values) % block), "edge").reshape(-1, block)
+        middles = block * np.arange(len(blocks)) + (block - 1) / 2
+        means = smoothed(blocks.mean(axis=1), width / block)
+        return np.asarray(np.interp(np.arange(len(values)), middles, means))
     reach = math.ceil(3 * width)
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
     padded = np.concatenate([np.full(reach, values[0]), values, np.full(reach, values[-1])])

@@ -10,7 +10,7 @@ from ...schema import Band, Complexes, Floats, Interval
 from ...signal.arrivals import occupied_band_hz
 from ...signal.filters import band_filter
 from ...signal.timebase import TimeBase
-from .baseband import Baseband, smoothed
+from .baseband import Baseband, smoothed, step_s
 from .compensation import ECHO_PRECISION, Fit
 from .learning import FAINTEST_SHARE, drift_rate, first_template, passband, template_of
 
@@ -20,6 +20,7 @@ STEEPEST_STRETCH_PER_C = 2e-3
 """Of a flexural mode in warm resin. A metal's is a tenth of this."""
 
 _FOLDS = 5
+_MOST_STEPS = 250_000
 # The scatter that is assumed, as shares of the echo at that time: with one baseline, and
 # for each unit of stretch beyond the baselines.
 _UNKNOWN_ECHO_SCATTER = 0.03
@@ -31,6 +32,10 @@ _STEEPEST_DRIFT, _MOST_DRIFT = 100.0, 0.08
 _PLACING = (1.3, 0.1)
 # A change stands this many times above the scatter, and above a usual baseline's worst misfit.
 _LEAST_LIMIT, _MARGIN = 5.0, 3.0
+
+
+class TooLong(ValueError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,10 @@ class Reference:
         self._placing_rad, self._placing_share = _PLACING if moving else (0.0, 0.0)
         cropped = [self._cropped(*record) for record in records]
         self._band_hz = band_hz = band_hz or _common_band_hz(cropped)
+        if max(time.end_s - time.t0_s for _, time in cropped) > _MOST_STEPS * step_s(band_hz):
+            raise TooLong(
+                "the record is too long and too wide in band to compare; cut or filter it"
+            )
         baselines = [Baseband.of(volts, time, band_hz) for volts, time in cropped]
         first = first_template(baselines, band_hz, noise_share)
         fits = [first.fit(baseline) for baseline in baselines]

@@ -165,3 +165,12 @@ def test_one_path_among_many_is_not_overlooked(rod_with):
     assert states([rod.scan([*others, wrecked])]) == ["inconclusive"]
     rod.scan([*others, cracked])
     assert "P51 had changed" in rod.scan(others).findings.reasons[0]
+
+
+def test_a_change_alarm_is_raised_again_when_the_change_spreads_or_grows(rod_with):
+    rod = rod_with(paths="ABC")
+    for _ in range(4):
+        rod.scan([rod.measured(added=CRACK)[0], *rod.measured()[1:]])
+    for added in (CRACK, CRACK, {1.2e-3: 0.15}):
+        rod.next(added=added)
+    assert [it.scan for it in rod.store.events() if it.type == "alarm_raised"] == [9, 11, 13]

@@ -23,15 +23,15 @@ def test_an_array_tells_heat_and_a_failed_transducer_from_damage(tmp_path):
 
     healthy, damaged = stations(array_station())
     with Coordinator(tmp_path) as coordinator:
-        for baseline in healthy:
-            scan(baseline)
-        warm, none = scan(station(damages=[]))
+        assert {scan(it)[0].findings.condition for it in healthy} == {"healthy"}
         failed, equipment = scan(station(damages=[], dead=["T3"], debonded=["T8"]))
+        verdicts = coordinator.store.worst_verdicts(failed.id)
+        sound = [it for it in verdicts if it.label == "pristine"]
         found, _ = scan(damaged)
         picture = write_picture(coordinator.store, found.id)
 
-    assert (warm.findings.condition, none) == ("healthy", set())
     assert failed.findings.condition == "inconclusive"
+    assert len(sound) == 25, "ten degrees away, every path without a failed end is still sound"
     assert equipment == {("equipment", "sensor:T3"), ("equipment", "sensor:T8")}
     (indication,) = found.findings.indications
     assert (found.findings.condition, found.alarm) == ("damaged", True)

@@ -4,7 +4,9 @@ from pipe_scans import SOUND, defect, pipe, shoot
 
 from toneburst.daemon import kinds
 from toneburst.daemon.kinds.pipe.shots import sorted_shots
-from toneburst.daemon.records import Comparison, Quality
+from toneburst.daemon.recordings.opening import open_recording
+from toneburst.daemon.recordings.shots import load_shots
+from toneburst.daemon.records import Comparison, Quality, Waveform
 from toneburst.models.signal.filters import band_filter
 
 # A near end and a strong weld: out to the weld, off the end and out again arrives as if from 2.2 m.
@@ -245,3 +247,29 @@ def test_a_baseline_excuses_named_damage_only_at_the_call_level(percent, conditi
     old = pipe(defect("groove", 0.6, percent), simulation__pipe__roughness_percent=0.05)
     assert findings(old).condition == "damaged"
     assert beside_baseline(old, old, changed=False).condition == condition
+
+
+def test_the_measured_pipes_large_echo_is_located_but_not_named(shared):
+    station = pipe(
+        pipe__material__shear_m_per_s=3111,
+        sound=[],
+        excitation={"frequency_hz": 18e3, "cycles": 8},
+        transducer={},
+        analysis={"time_zero": "burst_centre"},
+    )
+    waveforms = [
+        Waveform(
+            target=station.complete(it.target),
+            time=it.time,
+            quality=Quality(),
+            volts=load_shots(it.shots_at)[0],
+        )
+        for it in open_recording(shared / "measured/pipe-monitoring").scans[0].traces
+    ]
+    found = findings(station, waveforms)
+    assert found.indications[0].distance_m == pytest.approx(-2.87, abs=0.03)
+    assert "128000, not 18000" in found.indications[0].note
+    assert (found.condition, {it.label for it in found.indications}) == (
+        "inconclusive",
+        {"unknown"},
+    )

@@ -3,8 +3,10 @@ import pytest
 from echoes import BAND_HZ, TIME, echoes
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter1d
 
-from toneburst.models.diagnosis.change.reference import Reference
+from toneburst.models.diagnosis.change.baseband import smoothed
+from toneburst.models.diagnosis.change.reference import Reference, TooLong
 from toneburst.models.signal.filters import band_filter
 from toneburst.models.signal.timebase import TimeBase
 
@@ -113,3 +115,15 @@ def test_modes_may_shift_apart_only_under_a_probe_that_is_placed_anew():
     baseline, shifted = [(second_mode(rng, 0), TIME)], second_mode(rng, 3e-6)
     assert Reference(baseline, BAND_HZ, None).compare(shifted, TIME).excess > 1
     assert Reference(baseline, BAND_HZ, None, moving=True).compare(shifted, TIME).excess < 1
+
+
+def test_a_long_record_of_noise_is_refused():
+    time = TimeBase(sample_rate_hz=1e6, samples=400_000)
+    with pytest.raises(TooLong):
+        Reference([(np.random.default_rng(0).normal(size=time.samples), time)], None, None)
+
+
+def test_a_wide_mean_is_still_gaussian():
+    values = np.random.default_rng(0).random(5001) * np.linspace(0, 1, 5001)
+    exact = gaussian_filter1d(values, 100, mode="nearest")
+    np.testing.assert_allclose(smoothed(values, 100)[400:-400], exact[400:-400], atol=2e-3)
