@@ -112,10 +112,11 @@ def recalibrate(
 
         compensated = inputs.compensated(spectra, lengths_mm, thickness_mm)
         agreement = agreement_of(compensated, shape * reference)
+        undone = compensated * np.exp(-1j * np.angle(transmission)) * (in_gate > LEAST_IN_GATE)
         calibration = Calibration(
             thickness_mm,
             reference,
-            float(_compression(inputs, (compensated * (in_gate > LEAST_IN_GATE)).mean(axis=0))),
+            float(_compression(inputs, undone.mean(axis=0))),
             float(np.median(1 - np.abs(agreement) ** 2)),
             float(1.48 * np.median(np.abs(np.angle(agreement)))),
         )

@@ -20,6 +20,7 @@ LEAST_GAIN = 80.0
 # The fit to strong damage is never perfect, and what it leaves must not become further damage.
 _LEAST_SHARE_OF_GAIN = 0.02
 _LEAST_SUSPICION = 3.0
+_WIDE_COHERENCE_RISE, _WIDE_LEAST_EXPLAINED = 1.3, 0.8
 _MOST_LEFT_OVER = 0.05
 
 
@@ -70,6 +71,23 @@ def fit_wall_loss(
         return float(left + LEAST_GAIN * (len(fit.dishes) + bool(fit.taper) + bool(fit.relief)))
 
     return min(fits, key=cost)
+
+
+def fit_wide_loss(
+    inputs: PlateInputs, ends_mm: Complexes, spectra: Complexes, calibration: Calibration
+) -> WallLoss | None:
+    """For a calibration that does not fit, which a loss under most of the paths can cause."""
+    scan = _Scan(inputs, ends_mm, spectra)
+    survey = Survey.of(inputs, ends_mm, spectra, calibration)
+    for place_mm in [*_Suspects(survey).places_mm(survey), complex(ends_mm.mean())]:
+        dish = widest_dish_at(survey, place_mm)
+        allowed = scan.recalibrated(survey, dish.transmission(survey))
+        if allowed.calibration.coherence > _WIDE_COHERENCE_RISE * calibration.coherence:
+            fit = scan.fitted(allowed, dish)
+            explained = fit.survey.explained(fit.transmission).mean()
+            if fit.survey.calibration.fits and explained > _WIDE_LEAST_EXPLAINED:
+                return fit
+    return None
 
 
 @dataclass(frozen=True)
