@@ -24,5 +24,6 @@ for kind in sys.argv[1:] or ["plate"]:
         idle_s = sum(cpu_s_of(pid) - before_s[role] for role, pid in pids.items())
     print(f"A simulated {kind}:", ", ".join(f"{key} {it:.0f} MB" for key, it in peaks_mb.items()))
     print(f"  Acquisition: {peaks_mb['acquisition']:.0f} MB; target 150")
-    print(f"  The service: {sum(peaks_mb.values()):.0f} MB with its simulator; target 700")
+    service_mb = sum(peaks_mb.values()) - peaks_mb["simulation"]
+    print(f"  The service, without the simulated instruments: {service_mb:.0f} MB; target 700")
     print(f"  Idle: {100 * idle_s / IDLE_S:.2f} % of a core; target 1")

@@ -13,6 +13,8 @@ from .waveform_view import waveform_view
 
 _GATE = ("gate_start_us", "gate_end_us")
 _TREND_POINTS = 5000
+# Fitting the baseline to more would hold up the service, and take it past its memory.
+_MOST_FITTED_SAMPLES = 1_000_000
 
 
 def path_view(store: StoreReader, scan_id: int, path: str) -> dict[str, Any]:
@@ -24,11 +26,10 @@ def path_view(store: StoreReader, scan_id: int, path: str) -> dict[str, Any]:
     }
     judged = verdicts.get("final") or verdicts.get("provisional")
     measures = judged.measures if judged else {}
+    fitted = sum(it.time.samples for it in waveforms) <= _MOST_FITTED_SAMPLES
+    baselines = expected_waveforms(store, scan_id, path) if fitted else [None] * len(waveforms)
     return {
-        "waveforms": [
-            waveform_view(*pair)
-            for pair in zip(waveforms, expected_waveforms(store, scan_id, path), strict=True)
-        ],
+        "waveforms": [waveform_view(*pair) for pair in zip(waveforms, baselines, strict=True)],
         "verdicts": [verdict_view(it) | {"stage": stage} for stage, it in verdicts.items()],
         "gate_us": [measures[end] for end in _GATE] if _GATE[0] in measures else None,
         "figures": quantities.figures(
