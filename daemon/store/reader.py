@@ -115,7 +115,9 @@ class StoreReader:
         return list(worst.values())
 
     def maps(self, scan_id: int) -> dict[str, Map]:
-        rows = self.rows("SELECT name, header, pixels FROM maps WHERE scan = ?", scan_id)
+        rows = self.rows(
+            "SELECT name, header, pixels FROM maps WHERE scan = ? ORDER BY rowid", scan_id
+        )
         return {name: Map.model_validate_json(it, context=[pixels]) for name, it, pixels in rows}
 
     def events(self, after_id: int = 0, limit: int = 1000) -> list[Event]:

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from ....models.diagnosis.plate.calibration import FEWEST_PATHS, Calibration
 from ....models.diagnosis.plate.inputs import Traces
-from ....models.diagnosis.plate.inversion import fit_wall_loss
+from ....models.diagnosis.plate.inversion import fit_wall_loss, fit_wide_loss
 from ....models.diagnosis.plate.sizing import damages_in
 from ....models.diagnosis.plate.survey import Survey
 from ....models.diagnosis.plate.verdicts import damage_log_odds
@@ -58,9 +58,10 @@ class PlateAnalysis:
         ordered = _in_order(waveforms)
         traces = self._traces(ordered)
         calibration, fit, damages = self._model.calibrate(traces), None, []
-        if calibration and calibration.fits:
-            spectra = self._inputs.spectra(traces)
-            fit = fit_wall_loss(self._inputs, traces.ends_mm, spectra, calibration)
+        if calibration:
+            fit_loss = fit_wall_loss if calibration.fits else fit_wide_loss
+            fit = fit_loss(self._inputs, traces.ends_mm, self._inputs.spectra(traces), calibration)
+        if fit:
             damages = damages_in(fit)
             classifier = self._classifier(traces, fit.survey.calibration)
             log_odds = damage_log_odds(fit, damages, classifier)

@@ -117,6 +117,14 @@ def test_a_patch_under_most_of_the_paths_is_sized(small):
     assert_sized(found, patch)
 
 
+def test_a_patch_so_wide_that_no_calibration_fits_is_still_damage(analysis):
+    patch = thinning(20, 15, 180, 0.12)
+    waveforms, _ = scan_of(STATION, patch, every=2)
+    assert not analysis.calibrate(waveforms).fits
+    (found,) = analysis.conclude(waveforms, None).findings.indications
+    assert_sized(found, patch)
+
+
 @pytest.mark.parametrize(("middle_mm", "condition"), [(1.8, "healthy"), (1.764, "damaged")])
 def test_a_taper_is_no_patch_and_is_judged_at_its_thin_side(small, middle_mm, condition):
     by_middle = {}
