@@ -37,24 +37,28 @@ WAYS = {
     "coarse": (kinds.coarse_plan_for(STATION), None),
     "both": (kinds.coarse_plan_for(STATION), ENOUGH_SIGNAL_TO_NOISE),
 }
+TARGETS = {it.targets[0].path: it.targets[0] for it in WAYS[FULL][0].next_steps(0, ())}
 # Diameters and depths that a full scan only just finds.
 FAINT_MM = ((40, 0.01), (20, 0.02), (20, 0.03), (12, 0.06), (10, 0.3))
 _SIZE = ("x_mm", "y_mm", "diameter_mm", "depth_mm")
 
 
 def taker(truth, rng):
-    """Takes shots of one placing of the plate. Every way of scanning gets the same ones."""
+    """Takes shots of one placing of the plate. Every way of scanning gets the same placing."""
     traces, _ = simulated_traces(STATION, truth, list(STATION.paths.values()), 0, rng)
     clean, time = dict(zip(STATION.paths, traces.volts, strict=True)), STATION.acquisition.time
 
     @cache
-    def fired(path):
-        return STATION.simulation.shots(np.tile(clean[path], (SHOTS, 1)), time.sample_rate_hz, rng)
-
-    @cache
-    def take(target, shots):
+    def take(path, shots):
+        target, noise = TARGETS[path], STATION.simulation
+        if shots == SHOTS:  # as the lab's scope averages them
+            noise_v = noise.noise_v / math.sqrt(SHOTS)
+            volts = clean[path] + noise_v * rng.standard_normal(time.samples, np.float32)
+            quality = Quality(shots_used=SHOTS, signal_to_noise=1e6)
+            return Waveform(target=target, time=time, quality=quality, volts=volts)
+        fired = noise.shots(np.tile(clean[path], (shots, 1)), time.sample_rate_hz, rng)
         none, window = np.zeros(shots, bool), time.between(*target.window_s)
-        it = average_shots(fired(target.path)[:shots], time, window, target.band_hz, none, none)
+        it = average_shots(fired, time, window, target.band_hz, none, none)
         quality = Quality(shots_used=it.used, signal_to_noise=it.signal_to_noise)
         return Waveform(target=target, time=time, quality=quality, volts=it.volts)
 
@@ -70,25 +74,20 @@ def scanned(take, plan, enough=None):
             (target,), done = step.targets, False
             while not done:
                 takes.append((target.tx_mm, target.rx_mm, shots := stopping.shots(step)))
-                done = stopping.suffices(step, shots, [waveform := take(target, shots)])
+                done = stopping.suffices(step, shots, [waveform := take(target.path, shots)])
             waveforms.append(waveform)
         # Provisional verdicts come a few at a time, each from the calibration so far.
         while not verdicts[len(waveforms) - 1 :] and len(waveforms) < len(STATION.paths):
-            count = 4 if verdicts else ANALYSIS.calibration_waveforms
+            count = 8 if verdicts else ANALYSIS.calibration_waveforms
             job = Judge(station=station, scan=1, steps={0: waveforms[len(verdicts) :][:count]})
             verdicts += next(worker.work(job)).verdicts
     findings = ANALYSIS.conclude(waveforms, None).findings
     return findings, scan_times.modelled_s(STATION, takes), len(waveforms)
 
 
-def each_way(truth, rng):
+def each_way(truth, rng, names=tuple(WAYS)):
     take = taker(truth, rng)
-    return {name: scanned(take, *way) for name, way in WAYS.items()}
-
-
-def scanned_again(truth, rng):
-    """With every placing and shot new: two full scans also differ, by chance."""
-    return scanned(taker(truth, rng), *WAYS[FULL])[0]
+    return {name: scanned(take, *WAYS[name]) for name in names}
 
 
 def nearest(indications, place):
@@ -106,7 +105,7 @@ def random_plates(count, rng):
     tallies, lists = defaultdict(Counter), defaultdict(lambda: defaultdict(list))
     for number in range(count):
         truth = random_plate(STATION, rng)
-        results = each_way(truth, rng)
+        results = each_way(truth, rng, (FULL, "both"))
         full = results[FULL][0]
         for name, (findings, time_s, paths) in results.items():
             found = findings.indications
@@ -149,15 +148,17 @@ def _listed(places):
 
 def faint_damage(count, rng):
     print(f"Of {count} plates with one faint damage, those that are not called healthy:")
+    times_s = defaultdict(list)
     for diameter_mm, depth_mm in FAINT_MM:
         flagged = Counter()
         for x_mm, y_mm in rng.uniform(-135, 135, (count, 2)):
             damage = Thinning(x_mm=x_mm, y_mm=y_mm, diameter_mm=diameter_mm, depth_mm=depth_mm)
             truth = PlateTruth(damages=(damage,), temperature_c=rng.uniform(0, 40))
-            for name, (findings, *_) in each_way(truth, rng).items():
+            for name, (findings, time_s, _) in each_way(truth, rng).items():
                 flagged[name] += findings.condition != "healthy"
-            flagged["full, again"] += scanned_again(truth, rng).condition != "healthy"
+                times_s[name].append(time_s)
         print(f"  {diameter_mm} mm across, {depth_mm} mm deep: {dict(flagged)}", flush=True)
+    print("  times as fast:", {name: f"{LAB_S / np.mean(it):.2f}" for name, it in times_s.items()})
 
 
 if __name__ == "__main__":
