@@ -125,10 +125,9 @@ def random_plates(count, rng):
                 math.dist((a.x_mm, a.y_mm), (b.x_mm, b.y_mm)) for a, b in pairs if b
             ]
             if not same:
-                print(
-                    f"plate {number}, {name}: {_listed(found)}; full: {_listed(full.indications)}"
-                )
-                print(f"  truth: {_listed(truth.damages)}", flush=True)
+                print(f"Plate {number}, with {_listed(truth.damages)}:")
+                for way, it in ((FULL, full), (name, findings)):
+                    print(f"  {way}: {it.condition}, {_listed(it.indications)}, {it.reasons}")
     print(f"{count} random plates. The lab's script takes {LAB_S:.0f} s.")
     for name, tally in tallies.items():
         times_s, moved_mm = lists[name]["time_s"], lists[name]["moved_mm"] or [0]
