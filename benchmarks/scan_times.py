@@ -50,7 +50,7 @@ def floors_s(station, paths, shots, dead_s):
 def modelled_s(station, takes, lab=False):
     """Of takes that each have a laser position, a probe position and a number of shots.
 
-    bench_scan_time.py sets this beside the time that is measured. On a busy computer it is too short.
+    bench_scan_time.py sets this beside the measured time. On a busy computer it is too short.
     """
     period_s = 1 / station.instruments.source.laser_rate_hz
     settle_s = station.instruments.stages["laser"].settle_s
