@@ -6,9 +6,9 @@ figure with whole positions held out is the real one.
 
 The paper gives no strides, noise levels or epochs, and does not say whether it subtracts a
 baseline. Here each stride is 2, the copies have 20 and 10 dB, and the signals are decimated
-40-fold, which turns its kernel of 1700 samples into one of 42.
+40-fold, which turns its kernel of 1700 samples into one of 42. They start at the first arrival.
 
-    python benchmarks/array_table2.py
+    python benchmarks/array_table2.py [--held-out]
 """
 
 import argparse
@@ -22,7 +22,7 @@ from toneburst.models.networks.classifier import fit, probabilities
 from toneburst.models.networks.mlista import Architecture, Layer, MlIsta
 from toneburst.models.specimens.composite_truth import CompositeTruth
 
-RATE_HZ, SAMPLES = 250e3, 200
+RATE_HZ, SAMPLES = 250e3, 160
 TEST_SIGNALS = 945
 # Layers and unfoldings, and what the paper measured.
 PAPER = {(3, 0): 77.04, (4, 0): 82.96, (3, 1): 95.66, (3, 2): 97.46, (4, 1): 96.40, (4, 2): 96.19}
@@ -48,7 +48,8 @@ def simulate(raw, rng):
     return np.float32(signals + spreads * rng.standard_normal((7, 4, 3, *signals.shape[3:])))
 
 
-def accuracy(layers, unfoldings, signals, tested, epochs):
+def accuracies(layers, unfoldings, signals, tested, arguments):
+    """On the training signals, which shows any underfitting, and on the `tested` ones."""
     sizes = [42 if unfoldings else 3, 3, 3, 3]
     architecture = Architecture(
         samples=SAMPLES,
@@ -58,34 +59,41 @@ def accuracy(layers, unfoldings, signals, tested, epochs):
         toneburst_band=(40e3 / RATE_HZ, 80e3 / RATE_HZ) if unfoldings else None,
     )
     regions = np.indices(tested.shape)[0]
-    network = MlIsta(architecture)
-    fit(network, signals[~tested], regions[~tested], epochs, untracked, 32, 3e-3)
-    return 100 * np.mean(probabilities(network, signals[tested]).argmax(axis=1) == regions[tested])
+    network, epochs = MlIsta(architecture), arguments.epochs
+    # With two unfoldings, the faster rate does not even fit the training signals.
+    rate = arguments.learning_rate or (3e-3 if unfoldings > 1 else 1e-2)
+    fit(network, signals[~tested], regions[~tested], epochs, untracked, 128, rate)
+    right = probabilities(network, signals.reshape(-1, SAMPLES)).argmax(axis=1) == regions.ravel()
+    return [100 * right[it.ravel()].mean() for it in (~tested, tested)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--learning-rate", type=float)
+    parser.add_argument("--only", type=int, nargs=2, metavar=("LAYERS", "UNFOLDINGS"))
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--held-out", action="store_true", help="test on whole positions")
     parser.add_argument("--raw", action="store_true", help="subtract no baseline")
     arguments = parser.parse_args()
     rng = np.random.default_rng(arguments.seed)
     torch.manual_seed(arguments.seed)
+    torch.set_flush_denormal(True)
 
     signals = simulate(arguments.raw, rng)
     region, position = np.indices(signals.shape[:-1])[:2]
     at_random = rng.permutation(region.size).reshape(region.shape) < TEST_SIGNALS
     held_out = position == (region + arguments.seed) % 4
-    print("Accuracy in percent. The first two columns of figures are on SIMULATED data.\n")
-    print("| Network | Layers | Unfoldings | Random split | Positions held out | Paper, measured |")
+    split, tested = ("Held out", held_out) if arguments.held_out else ("Random split", at_random)
+    print("Accuracy in percent, on SIMULATED data but for the paper's own.\n")
+    print(f"| Network | Layers | Unfoldings | Training | {split} | Paper, measured |")
     print("|---|---|---|---|---|---|")
     for (layers, unfoldings), published in PAPER.items():
-        ours = " | ".join(
-            f"{accuracy(layers, unfoldings, signals, tested, arguments.epochs):.1f}"
-            for tested in (at_random, held_out)
-        )
-        name = "LW-CSC" if unfoldings else "CNN"
-        print(f"| {name} | {layers} | {unfoldings} | {ours} | {published:.2f} |", flush=True)
+        if arguments.only not in (None, [layers, unfoldings]):
+            continue
+        seen, unseen = accuracies(layers, unfoldings, signals, tested, arguments)
+        network = f"{'LW-CSC' if unfoldings else 'CNN'} | {layers} | {unfoldings}"
+        print(f"| {network} | {seen:.1f} | {unseen:.1f} | {published:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
