@@ -4,7 +4,6 @@ python benchmarks/fleet.py --stations 20
 """
 
 import argparse
-import asyncio
 import json
 import random
 import sys
@@ -14,15 +13,13 @@ from collections import Counter
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import nats
-
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 
 from services import Broker, rows, start_service, until
 
 from helpers import small_plate, write_station
 from toneburst.daemon.client import Client
-from toneburst.daemon.service.fleet import RESULTS, list_stations
+from toneburst.daemon.service.fleet import list_stations
 from toneburst.daemon.service.outbox import FORWARDED
 
 SENT = f"SELECT id, type FROM events WHERE type IN {FORWARDED}"
@@ -60,8 +57,8 @@ def run(stations, outages, seed, folder):
         def stored():
             return Counter((name, *row) for name in services for row in rows(folder / name, SENT))
 
-        until(lambda: not stored() - asyncio.run(_received(broker.url)), pause_s=0.5)
-        sent, received = stored(), asyncio.run(_received(broker.url))
+        until(lambda: not stored() - _received(broker), pause_s=0.5)
+        sent, received = stored(), _received(broker)
         services["station-00"].kill()
 
         def silent():
@@ -77,14 +74,8 @@ def run(stations, outages, seed, folder):
         }
 
 
-async def _received(url):
-    client = await nats.connect(url)
-    stream = client.jetstream()
-    count = (await stream.stream_info(RESULTS)).state.messages
-    everything = await stream.subscribe("toneburst.results.*", ordered_consumer=True)
-    messages = [json.loads((await everything.next_msg(60)).data) for _ in range(count)]
-    await client.close()
-    return Counter((it["station"], it["event"], it["type"]) for it in messages)
+def _received(broker):
+    return Counter((it["station"], it["event"], it["type"]) for it in broker.results())
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ class Comparer:
 
 
 class Usage:
-    """Each process's resident memory, descriptors and threads, against the paths stored."""
+    """Each process's own memory, descriptors and threads, against the paths stored."""
 
     def __init__(self):
         self._lives = defaultdict(list)
@@ -93,7 +93,8 @@ class Usage:
             with suppress(OSError, KeyError):
                 folder = Path(f"/proc/{pid}")
                 status = dict(it.split(":", 1) for it in (folder / "status").open())
-                memory_mb = int(status["VmRSS"].split()[0]) / 1024
+                # Not the libraries' pages: the kernel takes those back, which would hide a leak.
+                memory_mb = sum(int(status[it].split()[0]) for it in ("RssAnon", "VmSwap")) / 1024
                 descriptors = len(list((folder / "fd").iterdir()))
                 self._lives[role, pid].append(
                     (paths, memory_mb, descriptors, int(status["Threads"]))
@@ -213,9 +214,10 @@ def misses(result):
         used = result["processes"][role]
         if used["growth_percent"] >= MOST_GROWTH_PERCENT:
             missed.append(f"{role}: memory")
-        missed += [
-            f"{role}: {it}" for it in ("descriptors", "threads") if used[it][1] > used[it][0]
-        ]
+        # The coordinator's count goes up and down by one from moment to moment.
+        for name, slack in (("descriptors", 1), ("threads", 0)):
+            if used[name][1] > used[name][0] + slack:
+                missed.append(f"{role}: {name}")
     return missed
 
 
