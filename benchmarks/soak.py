@@ -101,24 +101,27 @@ class Usage:
                 )
 
     def figures(self):
-        """Of each role's longest life: medians of the first tenth after warm-up, and the last."""
+        """Of each role's longest life: the first tenth after warm-up, and the last."""
         figures = {}
         for (role, _), life in sorted(self._lives.items(), key=lambda it: _paths_in(it[1])):
             # A process that is still starting, as after a kill, has seen no path stored.
             life = [it for it in life if it[0] > life[0][0]] or life
             warm, tenth = int(WARM_UP_SHARE * len(life)), max(len(life) // 10, 1)
-            early, late = (
-                [median_low(column) for column in zip(*part, strict=True)]
-                for part in (life[warm : warm + tenth], life[-tenth:])
-            )
+            early, late = _usual(life[warm : warm + tenth]), _usual(life[-tenth:])
             figures[role] = {
                 "paths": _paths_in(life),
-                "memory_mb": [round(early[1], 1), round(late[1], 1)],
-                "growth_percent": round(100 * (late[1] / early[1] - 1), 2),
-                "descriptors": [early[2], late[2]],
-                "threads": [early[3], late[3]],
+                "memory_mb": [round(early[0], 1), round(late[0], 1)],
+                "growth_percent": round(100 * (late[0] / early[0] - 1), 2),
+                "descriptors": [early[1], late[1]],
+                "threads": [early[2], late[2]],
             }
         return figures
+
+
+def _usual(samples):
+    """Memory is the least seen, since analysis takes more for a while at each close."""
+    _, memory_mb, descriptors, threads = zip(*samples, strict=True)
+    return min(memory_mb), median_low(descriptors), median_low(threads)
 
 
 def _paths_in(life):

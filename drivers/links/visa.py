@@ -18,6 +18,8 @@ _ENDS_AT_LINE_FEED = 0x3FFF0038  # VI_ATTR_TERMCHAR_EN
 _CHUNK_BYTES = 1 << 20
 # A large transfer gets time for this rate, on top of the time for a reply.
 _SLOWEST_BYTES_PER_S = 200e3
+# PyVISA and pyvisa-py keep every closed session in these, and each scan connects anew.
+_SESSION_TABLES = ("sessions", "_last_status_in_session", "_ignore_warning_in_session")
 # Three digits each, so that none is the end of another.
 _MARKS = itertools.cycle(random.sample(range(100, 256), 156))
 
@@ -88,7 +90,10 @@ class VisaLink:
         if resource is not None:
             self._guard.close()
             with suppress(Exception):
+                session = resource.session
                 resource.close()
+                for name in _SESSION_TABLES:
+                    getattr(resource.visalib, name, {}).pop(session, None)
 
     def _open(self) -> None:
         import pyvisa  # every process reads the settings above, and only one connects

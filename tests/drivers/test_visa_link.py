@@ -139,3 +139,15 @@ def test_the_wire_log_holds_both_directions(link_to, address, monkeypatch, tmp_p
     monkeypatch.setenv("TONEBURST_WIRE_LOG", str(tmp_path / "none" / "wire.log"))
     with pytest.raises(BadInput, match="TONEBURST_WIRE_LOG"):
         link_to(address)
+
+
+def test_closed_connections_leave_nothing_behind(address, link_to):
+    library = link_to(address)._resource.visalib
+
+    def entries():
+        return sum(len(it) for it in vars(library).values() if isinstance(it, dict))
+
+    before = entries()
+    for _ in range(5):
+        link_to(address).close()
+    assert entries() == before
