@@ -12,6 +12,8 @@ from ..links.visa import VisaLink, VisaSettings
 class SwitchSettings(VisaSettings):
     settle_s: NonNegativeFloat = 0.0
     """A pause after switching, for a matrix that answers before its relays are still."""
+    relays: tuple[int, ...] = ()
+    """Further relays that must read as open after connecting. An array's own always must."""
 
 
 class ScpiSwitch:
@@ -22,7 +24,8 @@ class ScpiSwitch:
         self._link = VisaLink(settings)
         self.identity = self._link.identity
         self._closed: tuple[int, ...] | None = None
-        self._used: set[int] = set()
+        # An earlier connection may have left any of them stuck.
+        self._used = set(settings.relays)
 
     def route(self, channels: tuple[int, ...]) -> None:
         before, self._closed = self._closed, None

@@ -8,12 +8,13 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from ....drivers.simulated.bench import BenchSettings
+from ....drivers.switches.scpi import SwitchSettings
 from ....models.diagnosis.array.layout import Layout
 from ....models.physics.laminate import Laminate
 from ....models.schema import Point, Schema
 from ....models.specimens.composite_truth import CompositeTruth
 from ...records import SOUND_LABELS, UNKNOWN, Target
-from ...station.schema import Station
+from ...station.schema import Instruments, Station
 
 Name = Annotated[str, Field(pattern=r"^\w+$")]
 ScopeInput = Annotated[int, Field(ge=1, le=4)]
@@ -97,6 +98,19 @@ class ArrayStation(Station):
             regions_mm=self.array.regions,
             region_radius_mm=self.array.region_radius_mm,
         )
+
+    @property
+    def relays(self) -> list[int]:
+        wired = self.array.transducers.values()
+        return [
+            relay for it in wired for relay in (it.send, *it.receive.values()) if relay is not None
+        ]
+
+    def required_instruments(self) -> Instruments:
+        instruments = super().required_instruments()
+        if not isinstance(switch := instruments.switch, SwitchSettings):
+            return instruments
+        return instruments.changed({"switch": {"relays": sorted({*switch.relays, *self.relays})}})
 
     def inputs_of(self, name: str) -> list[int]:
         """The scope inputs through which a transducer can be heard."""
@@ -183,13 +197,7 @@ class ArrayStation(Station):
             return self
         if self.instruments.switch is None or self.instruments.stages:
             raise ValueError("`instruments`: an array needs a `switch`, and no `stages`")
-        relays = Counter(
-            relay
-            for it in self.array.transducers.values()
-            for relay in (it.send, *it.receive.values())
-            if relay is not None
-        )
-        if shared := [relay for relay, uses in relays.items() if uses > 1]:
+        if shared := [relay for relay, uses in Counter(self.relays).items() if uses > 1]:
             raise ValueError(
                 f"`array.transducers`: relay {shared[0]} is named twice, and could join the "
                 "generator to the scope; give each connection its own"

@@ -2,13 +2,16 @@
 
 import math
 
+import pytest
 from composite import array_station
 
 from helpers import station_of, station_values
+from toneburst.daemon.acquisition.rig import Rig
 from toneburst.daemon.kinds.array.demo import stations
 from toneburst.daemon.monitoring.alarms import list_alarms
 from toneburst.daemon.pipeline.coordinator import Coordinator
 from toneburst.daemon.reports.picture import write_picture
+from toneburst.drivers.instrument import InstrumentError
 
 
 def test_an_array_tells_heat_and_a_failed_transducer_from_damage(tmp_path):
@@ -40,3 +43,11 @@ def test_an_array_tells_heat_and_a_failed_transducer_from_damage(tmp_path):
     assert indication.note == "in region_4"
     assert math.dist((indication.x_mm, indication.y_mm), (335, 275)) < 10
     assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_relay_that_an_earlier_connection_left_stuck_is_found(bench_for, opened):
+    simulated = bench_for(array_station())
+    simulated.bench.route = (106,)
+    simulated.bench.faults.add("relay_stuck_closed")
+    with pytest.raises(InstrumentError, match="one that sticks"):
+        opened(Rig(simulated.instruments)).switch.route((101, 207))
