@@ -199,6 +199,8 @@ class Loop:
         if now_s >= self._tended_s + _TICK_S:
             self._tended_s = now_s
             self._tend(self.controls.in_hand)
+        if self.controls.stops != stops:
+            self._tracer.expect_no_more()  # a pause frees the instruments, also just after a trace
         if self._must_set_aside(stops):
             raise _SetAside
         return self._tended_s + _TICK_S - now_s

@@ -1,5 +1,6 @@
 """Live traces, for setting up a probe: one path, measured as in a scan and never stored."""
 
+import math
 import time
 
 from ..kinds.fixed_plan import FixedPlan
@@ -18,12 +19,15 @@ class Tracer:
     def __init__(self, coordinator: Coordinator, simulate: bool, source: SourceGuard) -> None:
         self._coordinator, self._simulate, self._source = coordinator, simulate, source
         self._last: tuple[Step, Readiness] | None = None
-        self._last_s = -float("inf")
+        self._last_s = -math.inf
         self.at_work = False
 
     @property
     def expects_more(self) -> bool:
         return time.monotonic() < self._last_s + _NEXT_WITHIN_S
+
+    def expect_no_more(self) -> None:
+        self._last_s = -math.inf
 
     def trace(
         self, station: Station, armed: bool, path: str, frequency_hz: float | None
