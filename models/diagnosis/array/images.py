@@ -76,7 +76,7 @@ class Imager:
         """The contrast at each pixel, and its highest peak followed by any other sharp ones."""
         lookup, weights = self._lookup(echoes)[echoes.usable], self._weights[echoes.usable]
         weights = weights / np.linalg.norm(weights, axis=0)
-        traces = np.pad(echoes.traces[echoes.usable], ((0, 0), (0, 1)))
+        traces = np.pad(self._evened(echoes.traces[echoes.usable]), ((0, 0), (0, 1)))
         # The median of noise's magnitude is 0.83 of its RMS, and a few strong echoes leave it be.
         level = max(float(np.median(abs(traces))) / 0.83, _QUIETEST)
         clutter = _OVER_CLUTTER * float(np.sqrt(np.mean(abs(traces) ** 2)))
@@ -94,6 +94,18 @@ class Imager:
             traces = traces * (apart_mm > 1.5 * self._finder.pulse_mm)
             rest = _summed(traces, lookup, weights)
         return image / level, [scatterers[0], *(it for it in scatterers[1:] if it.sharp)]
+
+    def _evened(self, traces: Complexes) -> Complexes:
+        """Jitter and temperature leave most near the direct wave, where it would pass for echoes.
+
+        They leave it on every path, while damage leaves the quietest quarter of them alone.
+        """
+        quiet = np.quantile(abs(traces), 0.25, axis=0)
+        reach = round(self._finder.pulse_mm / self._finder.step_mm / 2)
+        quiet = np.convolve(np.pad(quiet, reach, "edge"), np.ones(2 * reach + 1), "valid")
+        return np.asarray(
+            traces / np.maximum(quiet / max(np.median(quiet), 1e-30), 1), np.complex64
+        )
 
     def _lookup(self, echoes: Echoes) -> NDArray[np.int16]:
         """Where each pixel's echo lies in each path's trace, or just past its end."""
