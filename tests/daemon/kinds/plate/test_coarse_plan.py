@@ -6,6 +6,7 @@ from plates import scan_of, thinning
 
 from helpers import connected_to, small_plate, station_of, station_values
 from toneburst.daemon import kinds
+from toneburst.daemon.kinds.fixed_plan import FixedPlan
 from toneburst.daemon.pipeline.coordinator import Coordinator
 from toneburst.daemon.records import Verdict
 from toneburst.daemon.service.campaigns import plan_of, series_name
@@ -108,7 +109,8 @@ def test_a_coarse_scan_resumes_and_keeps_its_own_alarms_and_baseline(tmp_path, b
                 return plan_of(sound, QUICK).next_steps(planned, doubted)
 
         baseline = coordinator.scan(sound, plan=FollowsUp(), campaign=QUICK)
-        later = coordinator.scan(sound, campaign=QUICK)
+        # What is followed up depends on provisional verdicts, and so on how steps were grouped.
+        later = coordinator.scan(sound, plan=FixedPlan(steps), campaign=QUICK)
         assert baseline.findings.measures["layout_judged_percent"] == 100
         assert later.findings.measures["layout_judged_percent"] < 90
         assert (later.findings.condition, later.findings.reasons) == ("healthy", ())
