@@ -18,11 +18,11 @@ _MOST_FITTED_SAMPLES = 1_000_000
 
 
 def path_view(store: StoreReader, scan_id: int, path: str) -> dict[str, Any]:
-    scan, waveforms = store.scan(scan_id), store.path_waveforms(scan_id, path)
+    scan, waveforms = store.scan(scan_id), store.waveforms(scan_id, path)
     verdicts = {
         stage: its_own[-1] if stage == "operator" else max(its_own, key=lambda it: it.severity)
         for stage in get_args(VerdictStage)
-        if (its_own := [it for it in store.verdicts(scan_id, stage) if it.path == path])
+        if (its_own := store.verdicts(scan_id, stage, path))
     }
     judged = verdicts.get("final") or verdicts.get("provisional")
     measures = judged.measures if judged else {}

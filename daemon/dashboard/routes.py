@@ -40,7 +40,7 @@ class Correction(Signed):
 
     def apply(self, store: Store, scan_id: int) -> None:
         labels = correctable_labels(store.scan(scan_id))
-        if self.label not in labels or not store.path_waveforms(scan_id, self.path):
+        if self.label not in labels or not store.waveforms(scan_id, self.path):
             raise BadInput(f"name a measured path of the scan, and one of: {', '.join(labels)}")
         reason = f"{self.by}: {self.note}" if self.note else self.by
         store.add_operator_verdict(

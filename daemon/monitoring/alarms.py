@@ -4,7 +4,7 @@ from typing import Literal
 
 from ...models.errors import BadInput
 from ...models.schema import Schema
-from ..store.reader import StoreReader
+from ..store.reader import LARGEST_ID, StoreReader
 from ..store.writer import Store, now
 
 Category = Literal["damage", "equipment"]
@@ -43,7 +43,7 @@ def list_alarms(
 
 
 def get_alarm(store: StoreReader, alarm_id: int) -> Alarm:
-    if not (0 < alarm_id < 2**63 and (found := _alarms(store, "id = ?", alarm_id))):
+    if not (0 < alarm_id <= LARGEST_ID and (found := _alarms(store, "id = ?", alarm_id))):
         raise BadInput(
             f"{store.folder}: there is no alarm {alarm_id}; `toneburst alarms list` shows them"
         )

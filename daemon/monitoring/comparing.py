@@ -74,7 +74,7 @@ class BaselineModel:
                 measures[name].append(value)
             for key, drive in _drives(store, scan.id, only).items():
                 self._drives[key].add(drive)
-            for waveform in waveforms_of(store, scan.id, only):
+            for waveform in store.waveforms(scan.id, only):
                 if not (waveform.quality.fault or waveform.target.follow_up):
                     self._waveforms[key_of(waveform.target)][scan.id] = waveform
         self.measures = {name: median(values) for name, values in measures.items()}
@@ -189,14 +189,6 @@ class _Learnt:
         if np.all(np.abs(self._reference.stretches - change.stretch) > explained):
             return Outcome(change, "the wave speed has changed more than the thermometer explains")
         return Outcome(change)
-
-
-def waveforms_of(store: StoreReader, scan_id: int, path: str | None = None) -> list[Waveform]:
-    """In the order of the plan."""
-    query = "SELECT id FROM waveforms WHERE scan = ? AND path = ? ORDER BY step, position"
-    if path is None:
-        return store.waveforms(scan_id)
-    return [store.waveform(number) for (number,) in store.rows(query, scan_id, path)]
 
 
 def _loud(change: Change) -> bool:

@@ -10,7 +10,7 @@ from ..kinds import Analysis
 from ..records import Comparison, Conclusion, Scan, Waveform
 from ..store.reader import StoreReader
 from .baselines import baseline_at, current_baseline, first_scans
-from .comparing import BaselineModel, Key, Outcome, key_of, waveforms_of
+from .comparing import BaselineModel, Key, Outcome, key_of
 from .judging import Evidence, with_monitoring, without_failed_ends
 from .settings import MonitoringSettings
 from .trends import last_judged
@@ -54,7 +54,7 @@ class Monitor:
 
 def expected_waveforms(store: StoreReader, scan_id: int, path: str) -> list[Floats | None]:
     """For each of a path's waveforms, the baseline then in force as it was fitted to the scan."""
-    waveforms = waveforms_of(store, scan_id, path)
+    waveforms = store.waveforms(scan_id, path)
     if not (baseline := baseline_at(store, store.scan(scan_id))):
         return [None] * len(waveforms)
     outcomes = BaselineModel(store, baseline.scans, 1.0, path).compare(store, scan_id, waveforms)

@@ -50,10 +50,6 @@ class StoreReader:
             raise BadInput(f"{self.folder}: there is no scan {scan_id}")
         return found[0]
 
-    def alarm_stands(self, series: int) -> bool:
-        closed = "SELECT alarm FROM scans WHERE series = ? AND findings IS NOT NULL"
-        return any(alarm for (alarm,) in self.rows(f"{closed} ORDER BY id DESC LIMIT 1", series))
-
     def step_count(self, scan_id: int) -> int:
         return int(self.rows("SELECT count(*) FROM steps WHERE scan = ?", scan_id)[0][0])
 
@@ -75,9 +71,9 @@ class StoreReader:
                 break
         return steps
 
-    def waveforms(self, scan_id: int) -> list[Waveform]:
+    def waveforms(self, scan_id: int, path: str | None = None) -> list[Waveform]:
         """In the order of the plan, whatever order they came in."""
-        return self._waveforms("scan = ?", scan_id)
+        return self._waveforms("scan = ?1 AND (?2 IS NULL OR path = ?2)", scan_id, path)
 
     def waveform(self, waveform_id: int) -> Waveform:
         return self._waveforms("id = ?", waveform_id)[0]
@@ -91,9 +87,6 @@ class StoreReader:
             for waveform_id, it in headers.items()
         }
 
-    def path_waveforms(self, scan_id: int, path: str) -> list[Waveform]:
-        return self._waveforms("scan = ? AND path = ?", scan_id, path)
-
     def planned_paths(self, scan_id: int) -> dict[str, Target]:
         """Every path of the plan so far, measured or not."""
         rows = self.rows("SELECT step FROM steps WHERE scan = ? ORDER BY number", scan_id)
@@ -102,9 +95,12 @@ class StoreReader:
     def targets(self, scan_id: int) -> list[Target]:
         return [target for target, _, _ in self.headers(scan_id).values()]
 
-    def verdicts(self, scan_id: int, stage: VerdictStage) -> list[Verdict]:
-        query = "SELECT verdict FROM verdicts WHERE scan = ? AND stage = ? ORDER BY id"
-        return [Verdict.model_validate_json(text) for (text,) in self.rows(query, scan_id, stage)]
+    def verdicts(self, scan_id: int, stage: VerdictStage, path: str | None = None) -> list[Verdict]:
+        chosen = "scan = ?1 AND stage = ?2 AND (?3 IS NULL OR path = ?3)"
+        rows = self.rows(
+            f"SELECT verdict FROM verdicts WHERE {chosen} ORDER BY id", scan_id, stage, path
+        )
+        return [Verdict.model_validate_json(text) for (text,) in rows]
 
     def worst_verdicts(self, scan_id: int, stage: VerdictStage = "final") -> list[Verdict]:
         """Each path once, with its worst verdict."""
