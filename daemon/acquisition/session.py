@@ -1,6 +1,5 @@
 """A station's instruments without a store or a model, for lining up and calibrating."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,11 +36,9 @@ class Session:
         self.hub.listen_for_halt(halt_names(station, self._simulate))
         self.hub.start("acquisition")
         if self._simulate:
-            job = Simulate(station=json.dumps(station.for_the_record()))
+            job = Simulate.of(station)
             self._instruments = self.hub.ask("simulation", job, Simulated, _PATIENCE_S).instruments
-        self.setup = RigSetup(
-            instruments=self._instruments, acquisition=station.acquisition, safety=station.safety
-        ).model_dump_json()
+        self.setup = RigSetup.of(station, self._instruments).model_dump_json()
         return self.hub.ask("acquisition", Connect(setup=self.setup), Connected, _PATIENCE_S)
 
     def measure(self, steps: Sequence[Step]) -> list[Waveform]:

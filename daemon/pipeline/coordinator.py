@@ -1,6 +1,5 @@
 """The one process that writes a data folder. Commands are its methods."""
 
-import json
 import logging
 import math
 import os
@@ -138,10 +137,8 @@ class Coordinator:
         }
         with self._preparing(station, places):
             if simulate:
-                instruments = self._simulate(Simulate(station=json.dumps(station.for_the_record())))
-        setup = RigSetup(
-            instruments=instruments, acquisition=station.acquisition, safety=station.safety
-        )
+                instruments = self._simulate(Simulate.of(station))
+        setup = RigSetup.of(station, instruments)
         return self._get_ready(station, self.hub.reply("analysis", Prepared), setup, places)
 
     def scan(

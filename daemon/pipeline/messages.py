@@ -5,9 +5,10 @@ its settings as JSON text, so a restarted worker needs no history, and a running
 glance whether they changed.
 """
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import Literal, NoReturn, Self
 
 from ...drivers.simulated.device import SIMULATED
 from ...models.errors import BadInput, ToneburstError
@@ -16,7 +17,7 @@ from ...models.signal.timebase import TimeBase
 from ..acquisition.limits import SafetySettings
 from ..recordings.recording import Locator
 from ..records import Conclusion, Step, Verdict, Waveform
-from ..station.schema import Acquisition, Instruments
+from ..station.schema import Acquisition, Instruments, Station
 
 Role = Literal["acquisition", "analysis", "simulation"]
 
@@ -89,6 +90,11 @@ class RigSetup(Schema):
     instruments: Instruments
     acquisition: Acquisition
     safety: SafetySettings = SafetySettings()
+
+    @classmethod
+    def of(cls, station: Station, instruments: Instruments) -> Self:
+        """`instruments` are the station's own, or the simulators that stand in for them."""
+        return cls(instruments=instruments, acquisition=station.acquisition, safety=station.safety)
 
 
 class Connect(Message):
@@ -180,6 +186,10 @@ class Simulate(Message):
     """Builds a bench for a station or, without one, for playing recordings."""
 
     station: str | None = None
+
+    @classmethod
+    def of(cls, station: Station) -> Self:
+        return cls(station=json.dumps(station.for_the_record()))
 
 
 class Simulated(Message):
