@@ -21,8 +21,8 @@ import yaml
 from toneburst.daemon import kinds
 from toneburst.daemon.acquisition.rig import Rig
 from toneburst.daemon.pipeline.coordinator import Coordinator
-from toneburst.daemon.service.settings import Campaign
 from toneburst.daemon.simulation.benches import StationBench
+from toneburst.daemon.station.campaign import Campaign
 from toneburst.daemon.station.loading import load_station, template
 
 ENOUGH_SIGNAL_TO_NOISE = 50

@@ -26,7 +26,7 @@ from services import rows, until
 from soak_truth import MarkedSignals
 
 from toneburst.daemon.client import NoService
-from toneburst.daemon.service.campaigns import plan_of
+from toneburst.daemon.pipeline.campaigns import plan_of
 from toneburst.daemon.service.changes import BaselineChange
 from toneburst.daemon.store.reader import StoreReader
 

@@ -15,7 +15,7 @@ _GIVE_UP_S = 20.0
 _PAUSE_S = 0.02
 
 
-def turn_sources_off(instruments: Instruments) -> None:
+def turn_source_off(instruments: Instruments) -> None:
     """For when the process that held the rig can no longer be trusted to have done so."""
     with signals_deferred():
         turn_off(instruments.source, evict=False)

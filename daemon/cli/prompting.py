@@ -18,7 +18,7 @@ def prompt_on_terminal(hub: Hub) -> None:
         with suppress(OSError):  # as under nohup
             while (byte := os.read(0, 1)) not in (b"\n", b""):
                 pass
-        hub.answer(done=byte == b"\n")
+        hub.prompts.answer(done=byte == b"\n")
 
     def show(question: str | None) -> None:
         if question:
@@ -27,4 +27,4 @@ def prompt_on_terminal(hub: Hub) -> None:
             console(stderr=True).print(f"{question}; stand clear, then press Enter.", style="bold")
             threading.Thread(target=read_answer, daemon=True).start()
 
-    hub.on_prompt = show
+    hub.prompts.on_change = show

@@ -1,85 +1,36 @@
 """The one process that writes a data folder. Commands are its methods."""
 
-import logging
 import math
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, closing
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Self, get_args
 
 from ...models.errors import ToneburstError
 from .. import kinds
-from ..acquisition.making_safe import turn_sources_off
-from ..acquisition.safety import halt_names
 from ..kinds.fixed_plan import FixedPlan
 from ..recordings.recording import Recording
-from ..records import Event, Provenance, Scan, Source, Step, Waveform
-from ..service.campaigns import plan_of, series_name
-from ..service.settings import Campaign
-from ..station.schema import Instruments, Station
+from ..records import Event, Provenance, Scan, Step, Waveform
+from ..station.campaign import Campaign
+from ..station.schema import Station
 from ..store.writer import Store
+from .campaigns import plan_of, series_name
 from .hub import Hub
-from .messages import (
-    Connect,
-    Connected,
-    Measure,
-    Measured,
-    Prepare,
-    Prepared,
-    RigSetup,
-    Role,
-    Simulate,
-    Simulated,
-)
+from .messages import Measure, Measured, Role
+from .readiness import Checker, Readiness
 from .replay import Replay
 from .scan_run import Acquiring, ScanRun, patience_for
 
-_log = logging.getLogger(__name__)
-
-_PATIENCE_S = 120.0
-
-
-@dataclass(frozen=True)
-class Readiness:
-    """A station whose model and instruments have been checked."""
-
-    station: Station
-    rig_setup: str
-    analysis: Prepared
-    rig: Connected
-
-    @property
-    def source(self) -> Source:
-        return "simulated" if self.rig.simulated else "measured"
-
-    def provenance(self) -> Provenance:
-        return Provenance(
-            source=self.source,
-            station=self.station.for_the_record(),
-            instruments=self.rig.identities,
-            model_sha256=self.analysis.model_sha256,
-            software_version=version("toneburst"),
-        )
-
-
-class _AttendedHub(Hub):
-    def __init__(self, on_unclean_exit: Callable[[Role], None], attend: Callable[[], float]):
-        super().__init__(on_unclean_exit)
-        self._attend = attend
-
-    def poll(self, timeout_s: float = math.inf) -> None:
-        super().poll(min(timeout_s, self._attend()))
+_CUE_PATIENCE_S = 120.0
 
 
 class Coordinator:
     """The folder is not touched until there is something to store, so bad input leaves no trace.
 
     `attend` is called before every wait, outside any transaction, and says how soon it wants to be
-    called again. If it raises, `abandon_jobs` must follow, and the scan in hand stays open.
+    called again. If it raises, `hub.abandon_jobs` must follow, and the scan in hand stays open.
     """
 
     def __init__(
@@ -90,12 +41,11 @@ class Coordinator:
     ) -> None:
         self._folder, self._on_event = folder, on_event
         self._resources = ExitStack()
-        self.hub = _AttendedHub(self._after_unclean_exit, attend)
+        self.hub = Hub(attend)
+        self.checker = Checker(self.hub)
         self.hub.start("analysis", "acquisition")
         self.while_concluding: Callable[[str], None] = lambda kind: None
         """For work that can be done meanwhile, when nothing fires or moves."""
-        self._instruments: Instruments | None = None
-        self._simulated: tuple[Simulate, Instruments] | None = None
         self._stop_reason: str | None = None
         self._traced_shots: dict[str, int] = {}
 
@@ -126,20 +76,10 @@ class Coordinator:
         self, station: Station, simulate: bool = False, plan: kinds.Plan | None = None
     ) -> Readiness:
         """Checks the model, the instruments and the travel. Moves nothing and fires nothing."""
-        instruments = station.required_instruments()
-        self.hub.listen_for_halt(halt_names(station, simulate))
         if simulate:
             self.hub.start("simulation")
         steps = (plan or kinds.plan_for(station)).next_steps(0, ())
-        places = {
-            f"{station.file}, step {number}, path {step.targets[0].path}": step
-            for number, step in enumerate(steps, 1)
-        }
-        with self._preparing(station, places):
-            if simulate:
-                instruments = self._simulate(Simulate.of(station))
-        setup = RigSetup.of(station, instruments)
-        return self._get_ready(station, self.hub.reply("analysis", Prepared), setup, places)
+        return self.checker.check_station(station, simulate, steps)
 
     def scan(
         self,
@@ -159,17 +99,11 @@ class Coordinator:
         """Plays each recorded scan through the simulated scope and the real driver."""
         self.hub.start("simulation")
         replay = Replay(recording, station)
-        places = replay.distinct_steps()
-        with self._preparing(replay.station, places):
-            instruments = self._simulate(Simulate())
-        setup = RigSetup(instruments=instruments, acquisition=replay.acquisition)
-        # Nothing fires or moves in a replay, so it can start while the network is still loading.
-        analysis = self.hub.reply("analysis", Prepared, early=True)
-        ready = self._get_ready(replay.station, analysis, setup, places)
+        ready = self.checker.check_replay(replay)
         series = self.store.new_series(replay.station.name, "replayed")
         replayed = ready.provenance().model_copy(update={"source": "replayed"})
         for recorded in recording.scans:
-            self.hub.run("simulation", replay.cue(recorded), _PATIENCE_S)
+            self.hub.run("simulation", replay.cue(recorded), _CUE_PATIENCE_S)
             kept = recorded.model_dump(include={"name", "recorded_at", "temperature_c"})
             plan = FixedPlan(replay.steps(recorded))
             provenance = replayed.model_copy(update=kept)
@@ -208,13 +142,6 @@ class Coordinator:
         self._traced_shots |= measured.shots_fired
         return measured.waveforms
 
-    def abandon_jobs(self) -> None:
-        """Ends the busy children, which turns the source off, and drops their replies."""
-        for role in get_args(Role):
-            if self.hub.busy(role):
-                self.hub.end(role)
-            self.hub.take(role)
-
     def process_ids(self) -> dict[str, int]:
         children = {role: pid for role in get_args(Role) if (pid := self.hub.pid(role))}
         return {"coordinator": os.getpid(), **children}
@@ -223,37 +150,6 @@ class Coordinator:
         """Ends the scan after the step in hand. Safe from any thread and from a signal handler."""
         self._stop_reason = reason
         self.hub.wake()
-
-    @contextmanager
-    def _preparing(self, station: Station, places: dict[str, Step]) -> Iterator[None]:
-        """The model takes longest to load, so a simulated bench is built meanwhile."""
-        self.hub.submit(
-            "analysis", Prepare(station=station.for_analysis(), steps=places), _PATIENCE_S
-        )
-        try:
-            yield
-        except BaseException:
-            self.abandon_jobs()
-            raise
-
-    def _get_ready(
-        self, station: Station, analysis: Prepared, setup: RigSetup, places: dict[str, Step]
-    ) -> Readiness:
-        self._instruments = setup.instruments
-        connect = Connect(setup=setup.model_dump_json(), steps=places)
-        rig = self.hub.ask("acquisition", connect, Connected, _PATIENCE_S)
-        return Readiness(station, connect.setup, analysis, rig)
-
-    def _simulate(self, job: Simulate) -> Instruments:
-        if not (self._simulated and self._simulated[0] == job and self.hub.pid("simulation")):
-            # The bench that acquisition is connected to is about to go.
-            if self._simulated:
-                self.hub.end("acquisition")
-            self._simulated = (
-                job,
-                self.hub.ask("simulation", job, Simulated, _PATIENCE_S).instruments,
-            )
-        return self._simulated[1]
 
     def _run(
         self,
@@ -287,10 +183,3 @@ class Coordinator:
         reason, self._stop_reason = self._stop_reason, None
         if reason:
             raise ToneburstError(f"stopped: {reason}")
-
-    def _after_unclean_exit(self, role: Role) -> None:
-        if role == "acquisition" and self._instruments:
-            try:
-                turn_sources_off(self._instruments)
-            except ToneburstError as error:
-                _log.critical("THE SOURCE MAY STILL BE ON; switch it off by hand. %s", error)

@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 import zmq
 
 from ..host import Child, halt_listener, private_endpoint
-from .messages import Answer, Cancel, Failed, Idle, Message, Role, Waiting, decode
+from .messages import Cancel, Failed, Idle, Message, Role, Waiting, decode
+from .prompts import Prompts
 
 _Reply = TypeVar("_Reply", bound=Message)
 
@@ -23,9 +24,6 @@ _ACQUISITION_GRACE_S = 15.0
 # Acquisition may have a shutter open, so it is not left frozen until its job's deadline.
 _FROZEN_S = 5.0
 _HALTED = Failed(cause="halted", explanation="stopped by `toneburst safe`")
-_NO_OPERATOR = Failed(
-    cause="failure", explanation="a manual stage needs an operator, and there is none to ask"
-)
 
 
 @dataclass
@@ -50,11 +48,11 @@ class _Peer:
 class Hub:
     """Each role has one child, with one job at a time. A dead child is replaced at the next job.
 
-    `on_unclean_exit` is called once a child that did not leave in good order is certainly gone.
+    `attend` is called before every wait, and says how soon it wants to be called again.
     """
 
-    def __init__(self, on_unclean_exit: Callable[[Role], None]) -> None:
-        self._on_unclean_exit = on_unclean_exit
+    def __init__(self, attend: Callable[[], float] = lambda: math.inf) -> None:
+        self._attend = attend
         self._resources = ExitStack()
         self._endpoint = self._resources.enter_context(private_endpoint())
         context = self._resources.enter_context(zmq.Context())
@@ -70,21 +68,13 @@ class Hub:
         self.halted = False
         """Set by `toneburst safe`. Every acquisition job fails until it is cleared."""
         self.on_halt: Callable[[], None] = lambda: None
-        self.prompt: str | None = None
-        """What acquisition waits for the operator to do."""
-        self.on_prompt: Callable[[str | None], None] | None = None
-        """Hears of each change of `prompt`, and must not block."""
-        self._reply: Answer | Failed | None = None
+        self.on_acquisition_lost: Callable[[], None] = lambda: None
+        """Called once an acquisition that did not leave in good order is certainly gone."""
+        self.prompts = Prompts(self.wake)
 
     def listen_for_halt(self, names: Iterable[str]) -> None:
         for name in set(names) - self._halt_listeners.keys():
             self._halt_listeners[name] = self._resources.enter_context(halt_listener(name))
-
-    def answer(self, done: bool = True) -> None:
-        """Confirms the open prompt, or says that nobody will. Safe from any thread."""
-        if self.prompt:
-            self._reply = Answer() if done else _NO_OPERATOR
-            self.wake()
 
     def start(self, *roles: Role) -> None:
         """Children take seconds to load, so they can be started ahead of their first job."""
@@ -161,6 +151,7 @@ class Hub:
 
     def poll(self, timeout_s: float = math.inf) -> None:
         """Waits until something happens, and puts replies and losses into the inboxes."""
+        timeout_s = min(timeout_s, self._attend())
         lifelines = {peer.child.lifeline.fileno(): role for role, peer in self._peers.items()}
         readable = self._wait(timeout_s, self._router)
         polled_s = time.monotonic()
@@ -182,10 +173,18 @@ class Hub:
     def end(self, role: Role, patiently: bool = True) -> None:
         peer = self._peers.pop(role, None)
         grace_s = _ACQUISITION_GRACE_S if role == "acquisition" and patiently else 0
-        if peer and not peer.child.end(grace_s):
-            self._on_unclean_exit(role)
+        in_good_order = peer is None or peer.child.end(grace_s)
         if role == "acquisition":
-            self._set_prompt(None)
+            if not in_good_order:
+                self.on_acquisition_lost()
+            self.prompts.show(None)
+
+    def abandon_jobs(self) -> None:
+        """Ends the busy children, which turns the source off, and drops their replies."""
+        for role in get_args(Role):
+            if self.busy(role):
+                self.end(role)
+            self.take(role)
 
     def close(self) -> None:
         # Acquisition goes first: it needs the simulated instruments to turn its source off.
@@ -228,20 +227,12 @@ class Hub:
         if not isinstance(message, Idle | Waiting):
             self._inboxes[role].append(message)
         if role == "acquisition":
-            self._set_prompt(None if job.cancelled else waiting.question)
-
-    def _set_prompt(self, question: str | None) -> None:
-        if question != self.prompt:
-            self.prompt, self._reply = question, None
-            if self.on_prompt:
-                self.on_prompt(question)
-            else:
-                self.answer(done=False)
+            self.prompts.show(None if job.cancelled else waiting.question)
 
     def _pass_on_reply(self) -> None:
-        reply, peer = self._reply, self._peers.get("acquisition")
+        reply, peer = self.prompts.reply, self._peers.get("acquisition")
         if reply and peer and peer.job:
-            self._set_prompt(None)
+            self.prompts.show(None)
             self._send(peer, peer.job.id, reply)
 
     def _notice_halt(self) -> None:

@@ -2,7 +2,7 @@
 
 from ...drivers.simulated.device import SIMULATED
 from ..acquisition.safety import needs_arming
-from ..pipeline.coordinator import Readiness
+from ..pipeline.readiness import Readiness
 from ..station.schema import Station
 
 

@@ -88,6 +88,6 @@ class Controls:
 
     def answer(self, prompt: str) -> None:
         """Naming the prompt keeps a second click from confirming the next one."""
-        if prompt != self._hub.prompt:
+        if prompt != self._hub.prompts.open:
             raise BadInput("that prompt is not open; `toneburst status` shows the one that is")
-        self._hub.answer()
+        self._hub.prompts.answer()

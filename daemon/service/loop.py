@@ -59,7 +59,8 @@ class Loop:
             self._coordinator.close()
             raise
         self.controls = Controls(self.store, self._hub)
-        self._hub.on_halt, self._hub.on_prompt = self.controls.halt, self.controls.announce_prompt
+        self._hub.on_halt = self.controls.halt
+        self._hub.prompts.on_change = self.controls.announce_prompt
         self._runner = Runner(self._coordinator, simulate, self.faults, self._may_fire)
         self._calls, self._errands = Calls(self._hub.wake), Calls(self._hub.wake)
         self._life = Liveness(self.faults)
@@ -80,9 +81,9 @@ class Loop:
                 try:
                     self._work()
                 except _SetAside:
-                    self._coordinator.abandon_jobs()
+                    self._hub.abandon_jobs()
                 except StoreError as error:
-                    self._coordinator.abandon_jobs()
+                    self._hub.abandon_jobs()
                     self._runner.set_back(self.station, "store", error)
                     self._rest("waiting", str(error))
         self._life.notifier.send("STOPPING=1")
@@ -217,7 +218,9 @@ class Loop:
             self._upkeep.tend(run.id if run and self._life.doing[0] == "scanning" else None)
         except StoreError as error:
             self.faults.report("store", str(error))
-        self._life.report(bool(run and not self._hub.prompt), self.station.service.stalled_after_s)
+        self._life.report(
+            bool(run and not self._hub.prompts.open), self.station.service.stalled_after_s
+        )
 
     def _hear(self, event: Event) -> None:
         self.last_event_id = event.id

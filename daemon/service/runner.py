@@ -6,19 +6,18 @@ from datetime import UTC, datetime
 
 from ...models.errors import BadInput, ToneburstError
 from .. import kinds
-from ..pipeline.coordinator import Coordinator, Readiness
-from ..pipeline.messages import Halted, Prepare, Prepared, Unreachable
+from ..pipeline.campaigns import campaign_named, plan_of, series_name
+from ..pipeline.coordinator import Coordinator
+from ..pipeline.messages import Halted, Unreachable
+from ..pipeline.readiness import Readiness
 from ..records import Provenance, Scan
 from ..station.schema import Station
 from ..store.database import StoreError
-from .campaigns import campaign_named, plan_of, series_name
 from .faults import Faults
 from .queue import Run, RunState, change_run, open_runs
 from .source_guard import SOURCE_FAULT, SourceGuard
 
 SCAN_FAILED = "scan_failed"
-
-_MODEL_PATIENCE_S = 120.0
 
 
 class Runner:
@@ -31,7 +30,7 @@ class Runner:
         faults: Faults,
         may_fire: Callable[[Run], bool],
     ) -> None:
-        self._coordinator, self._store = coordinator, coordinator.store
+        self._coordinator, self._hub, self._store = coordinator, coordinator.hub, coordinator.store
         self._simulate, self._faults, self._may_fire = simulate, faults, may_fire
         self.source = SourceGuard(coordinator.hub, faults)
         self.ready: Readiness | None = None
@@ -67,9 +66,8 @@ class Runner:
 
     def check_model(self, station: Station) -> None:
         """Leaves the instruments alone, for whoever is working on them."""
-        job = Prepare(station=station.for_analysis(), steps={})
         try:
-            self._coordinator.hub.ask("analysis", job, Prepared, _MODEL_PATIENCE_S)
+            self._coordinator.checker.check_model(station)
         except BadInput:
             raise
         except ToneburstError as error:
@@ -107,9 +105,9 @@ class Runner:
         except StoreError:
             raise
         except Halted:
-            self._coordinator.abandon_jobs()
+            self._hub.abandon_jobs()
         except Unreachable as error:
-            self._coordinator.abandon_jobs()
+            self._hub.abandon_jobs()
             self.set_back(station, "offline", error)
         except ToneburstError as error:
             self._end(station, run, str(error))

@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
+from ..station.campaign import Campaign
 from ..store.writer import Store
 from .queue import add_run, was_queued
-from .settings import Campaign
 
 
 class Schedule:

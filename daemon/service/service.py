@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from ..pipeline.campaigns import campaign_named
 from ..records import Waveform
 from ..store.writer import Store
 from .calls import Result, Unavailable
-from .campaigns import campaign_named
 from .controls import Controls
 from .loop import Loop
 from .queue import Run
@@ -25,7 +25,7 @@ class Service(Loop):
         def carry_out() -> Result:
             stops, result = self.controls.stops, command(self.controls)
             if self._must_set_aside(stops):
-                self._coordinator.abandon_jobs()
+                self._hub.abandon_jobs()
                 self._runner.source.make_sure(self.station.service.retry_s)
             if unconfirmed := self.faults.standing.get(SOURCE_FAULT):
                 raise Unavailable(unconfirmed)
@@ -56,7 +56,7 @@ class Service(Loop):
             source=ready.source if ready else "simulated" if self._simulate else None,
             paused=self.controls.paused,
             armed=self.controls.armed if self._needs_arming() else None,
-            prompt=self._hub.prompt,
+            prompt=self._hub.prompts.open,
             campaigns=self._upkeep.campaigns(),
             equipment=Equipment(
                 faults=self.faults.standing,

@@ -4,11 +4,11 @@ import time
 
 from ...models.errors import ToneburstError
 from ..acquisition.connections import SourceUnconfirmed
-from ..acquisition.making_safe import turn_sources_off
+from ..acquisition.making_safe import turn_source_off
 from ..host import InUse
-from ..pipeline.coordinator import Readiness
 from ..pipeline.hub import Hub
 from ..pipeline.messages import RigSetup
+from ..pipeline.readiness import Readiness
 from ..station.schema import Instruments
 from .faults import Faults
 
@@ -38,7 +38,7 @@ class SourceGuard:
             return
         self._hub.end("acquisition")
         try:
-            turn_sources_off(self.suspect)
+            turn_source_off(self.suspect)
         except InUse:
             self._ask_at_s = time.monotonic() + 1  # whoever holds it turned it off on connecting
         except ToneburstError as error:

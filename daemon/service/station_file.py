@@ -6,9 +6,9 @@ import time
 from pathlib import Path
 
 from ...models.errors import BadInput
+from ..pipeline.campaigns import plan_of
 from ..station.loading import load_station
 from ..station.schema import Station
-from .campaigns import plan_of
 from .settings import Destination
 
 _SETTLED_S = 0.3

@@ -4,12 +4,13 @@ import math
 import time
 
 from ..kinds.fixed_plan import FixedPlan
-from ..pipeline.coordinator import Coordinator, Readiness
+from ..pipeline.campaigns import step_of_path
+from ..pipeline.coordinator import Coordinator
+from ..pipeline.readiness import Readiness
 from ..records import Step, Waveform
 from ..station.schema import Station
 from .arming import fires_a_real_laser
 from .calls import Unavailable
-from .campaigns import step_of_path
 from .source_guard import SourceGuard
 
 _NEXT_WITHIN_S = 30.0

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
+from ..pipeline.campaigns import plan_of
+from ..station.campaign import Campaign
 from ..station.schema import Station
 from ..store.writer import Store
-from .campaigns import plan_of
 from .faults import Faults
 from .queue import open_runs, usual_duration_s
 from .schedule import Schedule
-from .settings import Campaign
 from .status import CampaignStatus
 from .storage import complaint_about_disk, expired_scans, remove_waveforms
 

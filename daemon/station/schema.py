@@ -26,7 +26,8 @@ from ...models.signal.timebase import TimeBase
 from ..acquisition.limits import SafetySettings
 from ..monitoring.settings import MonitoringSettings
 from ..records import Target
-from ..service.settings import Campaign, ServiceSettings
+from ..service.settings import ServiceSettings
+from .campaign import Campaign
 
 
 def _for_its_driver(role: str, value: Any) -> Any:

@@ -18,8 +18,8 @@ def calibrate(station_file: Path, options: tuple[str, ...], simulate: bool, as_j
 
     It moves the stages and fires the source, but stores nothing and raises no alarm.
     """
-    from ...acquisition.session import Session
     from ...kinds.calibrating import calibrator_for
+    from ...pipeline.session import Session
     from ...station.loading import load_station
     from ..prompting import prompt_on_terminal
 

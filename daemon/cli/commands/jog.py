@@ -10,8 +10,8 @@ from ....models.errors import BadInput
 from ..options import json_option, print_json, simulate_option, station_argument
 
 if TYPE_CHECKING:
-    from ...acquisition.session import Session
     from ...pipeline.messages import Jogged
+    from ...pipeline.session import Session
 
 _COMMANDS = "Type: to X Y | by DX DY | x DX | y DY | lower | raise | home | a stage's name | quit"
 
@@ -32,7 +32,7 @@ def jog(
 
     Without a move, it shows where the stages are and reads moves from standard input.
     """
-    from ...acquisition.session import Session
+    from ...pipeline.session import Session
     from ...station.loading import load_station
 
     station = load_station(station_file)

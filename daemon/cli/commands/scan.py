@@ -23,9 +23,9 @@ def scan(
 ) -> None:
     """Run one scan, judging each path as it is measured."""
     from ...client import is_served
+    from ...pipeline.campaigns import campaign_named
     from ...pipeline.coordinator import Coordinator
     from ...records import Scan
-    from ...service.campaigns import campaign_named
     from ...service.delivery import with_alerts
     from ...station.loading import load_station
     from ..prompting import prompt_on_terminal

@@ -10,11 +10,11 @@ from toneburst.daemon import kinds
 from toneburst.daemon.acquisition.limits import SafetySettings
 from toneburst.daemon.acquisition.rig import Rig
 from toneburst.daemon.acquisition.safety import needs_arming
-from toneburst.daemon.acquisition.session import Session
 from toneburst.daemon.acquisition.supervisor import Unsupervised
 from toneburst.daemon.acquisition.worker import AcquisitionWorker
 from toneburst.daemon.host import InUse, instrument_holder, instrument_lock
 from toneburst.daemon.pipeline.messages import Connect, Halted, Measure, RigSetup
+from toneburst.daemon.pipeline.session import Session
 from toneburst.daemon.station.salvage import salvage_source
 from toneburst.drivers.links.addresses import canonical_address
 from toneburst.models.errors import BadInput

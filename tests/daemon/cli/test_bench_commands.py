@@ -6,7 +6,7 @@ from rigs import plate_on, plate_values, true_position_mm
 
 from helpers import TONEBURST, run, run_json, station_of, write_station
 from toneburst.daemon import kinds
-from toneburst.daemon.acquisition.session import Session
+from toneburst.daemon.pipeline.session import Session
 from toneburst.models.errors import ToneburstError
 
 
@@ -61,9 +61,9 @@ def test_a_question_can_be_cancelled_or_go_unanswered(opened):
     session.connect()
     with pytest.raises(ToneburstError, match="needs an operator"):
         session.measure(steps)
-    hub.on_prompt = lambda question: (asked.append(question), hub.cancel("acquisition"))
+    hub.prompts.on_change = lambda question: (asked.append(question), hub.cancel("acquisition"))
     assert session.measure(steps) == []
     assert asked == ["Place the probe at x = -140 mm, y = 160 mm", None]
-    hub.on_prompt = asked.append
+    hub.prompts.on_change = asked.append
     with pytest.raises(ToneburstError, match="nobody answered"):
         session.measure(steps)

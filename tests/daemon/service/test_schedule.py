@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from toneburst.daemon.service.queue import change_run, get_run, open_runs
 from toneburst.daemon.service.schedule import Schedule
-from toneburst.daemon.service.settings import Campaign
+from toneburst.daemon.station.campaign import Campaign
 from toneburst.daemon.store.writer import Store
 
 NIGHTLY = Campaign(name="nightly", cron="30 2 * * *", time_zone="Europe/Oslo")

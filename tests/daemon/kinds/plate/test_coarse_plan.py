@@ -7,10 +7,10 @@ from plates import scan_of, thinning
 from helpers import connected_to, small_plate, station_of, station_values
 from toneburst.daemon import kinds
 from toneburst.daemon.kinds.fixed_plan import FixedPlan
+from toneburst.daemon.pipeline.campaigns import plan_of, series_name
 from toneburst.daemon.pipeline.coordinator import Coordinator
 from toneburst.daemon.records import Verdict
-from toneburst.daemon.service.campaigns import plan_of, series_name
-from toneburst.daemon.service.settings import Campaign
+from toneburst.daemon.station.campaign import Campaign
 from toneburst.models.errors import BadInput
 
 STATION = station_of(station_values())
@@ -96,7 +96,7 @@ def test_a_coarse_scan_resumes_and_keeps_its_own_alarms_and_baseline(tmp_path, b
         for _ in range(2):
             with pytest.raises(Crash):
                 coordinator.carry_on(scan_id, ready, plan_of(damaged, QUICK), resumable=True)
-            coordinator.abandon_jobs()
+            coordinator.hub.abandon_jobs()
         found = coordinator.carry_on(scan_id, ready, plan_of(damaged, QUICK), resumable=True)
         paths = [it.path for it in store.targets(scan_id)]
         assert first < len(set(paths)) == len(paths) < len(damaged.paths)

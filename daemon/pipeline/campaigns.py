@@ -8,8 +8,8 @@ from functools import partial
 from ...models.errors import BadInput
 from .. import kinds
 from ..records import Step, Target, Verdict
+from ..station.campaign import Campaign, Region
 from ..station.schema import Station
-from .settings import Campaign, Region
 
 
 def campaign_named(station: Station, name: str | None) -> Campaign | None:

@@ -3,23 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..pipeline.hub import Hub
-from ..pipeline.messages import (
-    Connect,
-    Connected,
-    Jog,
-    Jogged,
-    Measure,
-    Measured,
-    RigSetup,
-    Role,
-    Simulate,
-    Simulated,
-)
 from ..records import Step, Waveform
 from ..station.schema import Station
-from .making_safe import turn_sources_off
-from .safety import halt_names
+from .hub import Hub
+from .messages import Connected, Jog, Jogged, Measure, Measured
+from .rigging import Rigging
 
 _PATIENCE_S = 180.0
 
@@ -27,19 +15,15 @@ _PATIENCE_S = 180.0
 class Session:
     def __init__(self, station: Station, simulate: bool) -> None:
         self._station, self._simulate = station, simulate
-        self._instruments = station.required_instruments()
         self.setup = ""
-        self.hub = Hub(self._after_unclean_exit)
+        self.hub = Hub()
+        self._rigging = Rigging(self.hub)
 
     def connect(self) -> Connected:
-        station = self._station
-        self.hub.listen_for_halt(halt_names(station, self._simulate))
         self.hub.start("acquisition")
-        if self._simulate:
-            job = Simulate.of(station)
-            self._instruments = self.hub.ask("simulation", job, Simulated, _PATIENCE_S).instruments
-        self.setup = RigSetup.of(station, self._instruments).model_dump_json()
-        return self.hub.ask("acquisition", Connect(setup=self.setup), Connected, _PATIENCE_S)
+        setup = self._rigging.setup_for(self._station, self._simulate)
+        self.setup = setup.model_dump_json()
+        return self._rigging.connect(setup, {})
 
     def measure(self, steps: Sequence[Step]) -> list[Waveform]:
         job = Measure(setup=self.setup, steps=dict(enumerate(steps)))
@@ -52,7 +36,3 @@ class Session:
 
     def close(self) -> None:
         self.hub.close()
-
-    def _after_unclean_exit(self, role: Role) -> None:
-        if role == "acquisition" and self.setup:
-            turn_sources_off(self._instruments)

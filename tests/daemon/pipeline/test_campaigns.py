@@ -1,8 +1,8 @@
 import pytest
 
 from helpers import small_plate, station_of, station_values
-from toneburst.daemon.service.campaigns import plan_of, series_name
-from toneburst.daemon.service.settings import Campaign
+from toneburst.daemon.pipeline.campaigns import plan_of, series_name
+from toneburst.daemon.station.campaign import Campaign
 from toneburst.models.errors import BadInput
 
 STATION = station_of(small_plate(3))
