@@ -199,6 +199,15 @@ def exit_with_parent() -> threading.Event:
     return leaving
 
 
+def parent_is_suspended() -> bool:
+    """As by Ctrl-Z, which does not reach a child in a session of its own."""
+    try:
+        status = Path(f"/proc/{os.getppid()}/stat").read_bytes()
+    except OSError:
+        return False
+    return status.rpartition(b") ")[2].startswith(b"T")
+
+
 def discard_typed_input() -> None:
     if os.isatty(0):
         termios.tcflush(0, termios.TCIFLUSH)

@@ -1,7 +1,9 @@
 """The main loop of every child process: ask for a job, do it, and ask again."""
 
 import gc
+import logging
 import sys
+import time
 import traceback
 from collections.abc import Generator
 from contextlib import closing, suppress
@@ -11,9 +13,12 @@ from typing import Protocol
 import zmq
 
 from ...models.errors import ToneburstError
-from ..host import exit_with_parent
-from .messages import ERRORS, Answer, Cancel, Failed, Idle, Message, Waiting, decode
+from ..host import exit_with_parent, parent_is_suspended
+from .messages import ERRORS, Answer, Cancel, Failed, Idle, Measured, Message, Waiting, decode
 
+_log = logging.getLogger(__name__)
+
+_SUSPENDED_POLL_S = 0.1
 _WORKERS = {
     "acquisition": "toneburst.daemon.acquisition.worker:AcquisitionWorker",
     "analysis": "toneburst.daemon.pipeline.analysis_worker:AnalysisWorker",
@@ -90,6 +95,8 @@ def _work(worker: Worker, job: Message, parent: _Parent) -> Idle | Failed:
         with suppress(_Cancelled), closing(worker.work(job)) as replies:
             for reply in replies:
                 parent.send(reply)
+                if isinstance(reply, Measured):
+                    _hold_while_suspended()
                 parent.raise_if_cancelled()
     except ToneburstError as error:
         cause = next((name for name, it in ERRORS.items() if isinstance(error, it)), "failure")
@@ -98,6 +105,14 @@ def _work(worker: Worker, job: Message, parent: _Parent) -> Idle | Failed:
         traceback.print_exc()
         return Failed(cause="failure", explanation=f"a bug in toneburst: {error!r}")
     return Idle()
+
+
+def _hold_while_suspended() -> None:
+    """Whoever pressed Ctrl-Z takes the laser to be idle, and nobody is watching over it."""
+    if parent_is_suspended():
+        _log.warning("Suspended, with the source off. It fires again when toneburst is continued.")
+        while parent_is_suspended():
+            time.sleep(_SUSPENDED_POLL_S)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 import json
 import math
+import os
+import select
 import signal
 import subprocess
 import threading
 
 import pytest
+from services import until
 
 from helpers import TONEBURST, run, run_json, small_plate, station_of, write_station
 from toneburst.daemon.store.reader import StoreReader
@@ -68,6 +71,36 @@ def test_check_identifies_the_instruments_that_simulate_serves(tmp_path):
     assert checked["source"] == "simulated"
     assert checked["instruments"]["scope"].startswith("TEKTRONIX,DPO5054B")
     assert [file.name for file in tmp_path.iterdir()] == ["station.yaml"]
+
+
+def test_a_suspended_scan_fires_no_more_until_it_is_continued(tmp_path, bench_for):
+    values = small_plate(3, acquisition__shots=3)
+    simulated, openings = bench_for(station_of(values)), []
+    shutter, answer = simulated.devices["source"], simulated.devices["source"].answer
+
+    def suspend_at_the_first_opening(message):
+        was_open, reply = shutter.enabled, answer(message)
+        if shutter.enabled and not was_open:
+            openings.append(message)
+            if len(openings) == 1:
+                scan.send_signal(signal.SIGSTOP)
+                os.waitid(os.P_PID, scan.pid, os.WSTOPPED)
+        return reply
+
+    shutter.answer = suspend_at_the_first_opening
+    instruments = simulated.instruments.model_dump(mode="json")
+    station = write_station(tmp_path, values | {"instruments": instruments})
+    command = [TONEBURST, "scan", station, "--data", tmp_path / "data", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as scan:
+        try:
+            until(lambda: select.select([scan.stderr], [], [], 0)[0] or len(openings) >= 18)
+            assert len(openings) < 18
+            assert b"Suspended" in scan.stderr.readline()
+            assert not shutter.enabled
+        finally:
+            scan.send_signal(signal.SIGCONT)
+        result, _ = scan.communicate(timeout=120)
+    assert len(json.loads(result)["scans"][0]["paths"]) == 18
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
