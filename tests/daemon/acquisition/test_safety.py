@@ -132,12 +132,19 @@ def test_a_signal_in_the_middle_of_closing_waits_for_it(bench_for):
         "instruments: {source: {driver: sc10, address: /dev/x, baud: fast, colour: red}}",
         "instruments:\n  scope: {\n  source:\n    driver: sc10\n\n# c\n    address: /dev/x\n  a:",
         "trigger:\n  source: AUX\n\tx\ninstruments:\n  source: {driver: sc10, address: /dev/x}",
+        "Instruments:\n  Source:\n    Driver: SC10\n    Address: /dev/x\n  scope: {",
     ],
 )
 def test_the_source_is_found_in_a_broken_file(tmp_path, text):
     (tmp_path / "station.yaml").write_text(text)
     source = salvage_source(tmp_path / "station.yaml")
     assert (source.driver, source.address, source.baud) == ("sc10", "/dev/x", 9600)
+
+
+def test_the_source_is_found_in_any_file_that_scan_would_run(tmp_path):
+    text = write_station(tmp_path, plate_values()).read_text().replace("driver:", "Driver:")
+    (tmp_path / "notepad.yaml").write_text(text, encoding="utf-16")
+    assert salvage_source(tmp_path / "notepad.yaml") == plate_on().instruments.source
 
 
 def test_a_file_without_a_source_is_bad_input(tmp_path):
