@@ -29,6 +29,9 @@ from toneburst.daemon.service.serving import serve
 from toneburst.daemon.store.reader import StoreReader
 from toneburst.models.signal.timebase import TimeBase
 
+# Debian puts it in a folder that only root has on its PATH.
+NATS_SERVER = shutil.which("nats-server") or shutil.which("nats-server", path="/usr/sbin")
+
 
 def until(look, patience_s=120, pause_s=0.02):
     """The first true value that `look` gives."""
@@ -123,9 +126,8 @@ class Broker:
         self.start()
 
     def start(self):
-        program = shutil.which("nats-server") or "/usr/sbin/nats-server"
         places = ["-sd", self._folder, "--ports_file_dir", self._folder]
-        command = [program, "-js", "-a", "127.0.0.1", "-p", self._port, *places]
+        command = [NATS_SERVER, "-js", "-a", "127.0.0.1", "-p", self._port, *places]
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         ports = self._folder / f"nats-server_{self._process.pid}.ports"
         self.url = json.loads(until(lambda: ports.exists() and ports.read_text()))["nats"][0]

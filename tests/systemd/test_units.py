@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -18,6 +19,8 @@ def written(tmp_path_factory):
 
 
 def analyse(written, *arguments):
+    if not shutil.which("systemd-analyze"):
+        pytest.skip("it needs systemd-analyze")
     unit = written / "systemd/system/toneburst@Tank-4-north.service"
     return subprocess.run(["systemd-analyze", *arguments, unit], capture_output=True, text=True)
 

@@ -12,7 +12,7 @@ import httpx
 import pytest
 import zmq
 from prometheus_client.parser import text_string_to_metric_families
-from services import Broker, Webhook, rows, serving, until
+from services import NATS_SERVER, Broker, Webhook, rows, serving, until
 
 from helpers import run, run_json, small_plate, station_of, write_station
 from toneburst.daemon.cli.status_view import status_of
@@ -413,6 +413,7 @@ def test_a_shutter_that_will_not_close_raises_an_alarm_also_while_paused(site):
     status_when(site, lambda it: it.state == "idle" and not it.current_scan)
 
 
+@pytest.mark.skipif(not NATS_SERVER, reason="it needs nats-server")
 def test_results_outlast_the_broker_and_a_silent_station_is_listed(site, opened, tmp_path):
     def raise_some(keys):
         for key in keys:
