@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module, resources
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,6 +56,13 @@ class Analysis(Protocol):
         self, waveforms: "Sequence[Waveform]", comparison: "Comparison | None"
     ) -> "Conclusion":
         """`comparison` is None for a series without a baseline."""
+
+
+@runtime_checkable
+class SlowToLoad(Protocol):
+    """An analysis that can check steps before it has loaded all that it needs to judge them."""
+
+    def finish_loading(self) -> None: ...
 
 
 @dataclass(frozen=True)

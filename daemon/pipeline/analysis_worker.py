@@ -40,7 +40,7 @@ class AnalysisWorker:
                 model_sha256=analysis.model_sha256,
                 calibration_waveforms=analysis.calibration_waveforms,
             )
-            if hasattr(analysis, "finish_loading"):
+            if isinstance(analysis, kinds.SlowToLoad):
                 analysis.finish_loading()
         elif isinstance(job, Judge):
             if self._running is None or self._running.scan != job.scan:

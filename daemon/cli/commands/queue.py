@@ -1,4 +1,3 @@
-import getpass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -6,6 +5,7 @@ import click
 
 from ....models.errors import BadInput
 from ..options import data_option, json_option, print_json
+from ..signing import by_option
 
 if TYPE_CHECKING:
     from ...client import Client
@@ -69,10 +69,10 @@ def resume(data: Path) -> None:
 
 @queue.command()
 @data_option
-@click.option("--by", help="Who arms it.  [default: your login]")
-def arm(data: Path, by: str | None) -> None:
+@by_option
+def arm(data: Path, by: str) -> None:
     """Let scheduled and resumed scans fire a real laser."""
-    _service(data).arm(by or getpass.getuser())
+    _service(data).arm(by)
     click.echo("Armed: the laser may now fire without warning.")
 
 
