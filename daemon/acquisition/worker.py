@@ -1,5 +1,6 @@
 """The acquisition process's jobs."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -70,6 +71,7 @@ class AcquisitionWorker:
     def _check(self, job: Connect) -> Connected:
         """Connects anew, since anything may have happened to a link that lay idle."""
         self.close()
+        gc.collect()  # closed VISA sessions are cycles, which would pile up for hundreds of scans
         opened = self._connect(job.setup)
         rig = opened.rig
         _check_steps(opened, job.steps)

@@ -84,6 +84,7 @@ def serve(role: str, endpoint: str, identity: str) -> None:
     parent = _Parent(endpoint, identity)
     build = resolve_name(_WORKERS[role])
     worker: Worker = build(parent) if role == "acquisition" else build()
+    gc.freeze()  # so that no later collection looks through the modules
     with closing(worker):
         parent.send(Idle())
         while True:
