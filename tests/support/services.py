@@ -74,8 +74,8 @@ def rows(folder, query, *values):
         return [tuple(row) for row in store.rows(query, *values)]
 
 
-def add_scan(store, condition="healthy", series="bench", source="simulated"):
-    """A closed scan of one path, without instruments."""
+def open_scan(store, series="bench", source="simulated"):
+    """A measured scan of one path, without instruments."""
     target, time_base = Target(path="A-B"), TimeBase(sample_rate_hz=1e6, samples=64)
     origin = Provenance(
         source=source,
@@ -89,6 +89,12 @@ def add_scan(store, condition="healthy", series="bench", source="simulated"):
         steps = [Step(targets=(target,), time=time_base, shots=1)]
         scan = store.begin_scan(store.series(series, source), origin, steps)
         store.add_waveforms(scan, 0, [waveform])
+    return scan
+
+
+def add_scan(store, condition="healthy", series="bench", source="simulated"):
+    with store.transaction():
+        scan = open_scan(store, series, source)
         conclusion = Conclusion(findings=Findings(condition=condition))
         store.close_scan(scan, conclusion, condition == "damaged")
     return scan

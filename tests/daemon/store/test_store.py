@@ -41,6 +41,12 @@ def store(tmp_path, opened, heard):
     return store
 
 
+def test_each_commit_is_flushed_to_the_disk(store):
+    # Only a real power cut would show the difference, so SQLite is asked. 2 is FULL.
+    settings = [store.rows(f"PRAGMA {it}")[0][0] for it in ("journal_mode", "synchronous")]
+    assert settings == ["wal", 2]
+
+
 def test_long_records_go_to_analysis_a_few_at_a_time(store):
     for step in (0, 1):
         store.add_waveforms(1, step, [WAVEFORM.model_copy(update={"volts": np.zeros(2_100_000)})])
