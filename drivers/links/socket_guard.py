@@ -1,6 +1,7 @@
 """What pyvisa-py's network sessions lack, done on the socket beneath them.
 
-Its writes have no timeout, and its reads have none while data trickles in.
+Its writes have no timeout, and its reads have none while data trickles in. Once the connection has
+ended, a read spins at full speed until its timeout.
 """
 
 import math
@@ -9,6 +10,15 @@ import threading
 import time
 from contextlib import suppress
 from typing import Any
+
+
+class _FailingAtItsEnd(socket.socket):
+    __slots__ = ()
+
+    def recv(self, size: int, flags: int = 0, /) -> bytes:
+        if data := super().recv(size, flags):
+            return data
+        raise ConnectionError("the connection has ended")
 
 
 class SocketGuard:
@@ -24,6 +34,7 @@ class SocketGuard:
         self._socket = next((it for it in places if isinstance(it, socket.socket)), None)
         if self._socket is None:
             return
+        self._socket.__class__ = _FailingAtItsEnd
         # Without this a write followed by a query stalls for 40 ms.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if self._socket is interface:

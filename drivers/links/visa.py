@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
 from ..instrument import InstrumentError, InstrumentSettings
@@ -16,12 +17,14 @@ from .wirelog import WireLog
 
 _ENDS_AT_LINE_FEED = 0x3FFF0038  # VI_ATTR_TERMCHAR_EN
 _CHUNK_BYTES = 1 << 20
+_NO_REPLY = "no whole reply in time"
 # A large transfer gets time for this rate, on top of the time for a reply.
 _SLOWEST_BYTES_PER_S = 200e3
 # PyVISA and pyvisa-py keep every closed session in these, and each scan connects anew.
 _SESSION_TABLES = ("sessions", "_last_status_in_session", "_ignore_warning_in_session")
 # Three digits each, so that none is the end of another.
 _MARKS = itertools.cycle(random.sample(range(100, 256), 156))
+_IDENTITY = re.compile(r"([^,;]*,){3}.*")
 
 
 class VisaSettings(InstrumentSettings):
@@ -100,7 +103,7 @@ class VisaLink:
 
         timeout_ms = round(self._settings.timeout_s * 1000)
         try:
-            resource = pyvisa.ResourceManager(self._settings.backend).open_resource(
+            resource = pyvisa.ResourceManager(_library(self._settings.backend)).open_resource(
                 self.address,
                 open_timeout=timeout_ms,
                 timeout=timeout_ms,
@@ -126,9 +129,10 @@ class VisaLink:
         # The event mask is the one number that every IEEE 488.2 instrument will say back.
         mark = next(_MARKS)
         self._send(f"*CLS;*ESE {mark};*ESE?;*IDN?".encode())
-        while not (found := re.search(rf"{mark};((?:[^,;]*,){{3}}.*)$", self._read_line())):
-            self._check_deadline()
-        return found[1]
+        while True:  # each read checks the deadline
+            _, marked, identity = self._read_line().rpartition(f"{mark};")
+            if marked and _IDENTITY.fullmatch(identity):
+                return identity
 
     def _send(self, message: bytes) -> None:
         self._log.sent(message + b"\n")
@@ -152,7 +156,7 @@ class VisaLink:
 
     def _check_deadline(self) -> None:
         if time.monotonic() > self._guard.deadline_s:
-            raise TimeoutError("no whole reply in time")
+            raise TimeoutError(_NO_REPLY)
 
     def _allowed_s(self, size: int) -> float:
         return self._settings.timeout_s + size / _SLOWEST_BYTES_PER_S
@@ -166,15 +170,24 @@ class VisaLink:
             yield
         except BaseException as error:
             # Even after a signal: a reply is on its way, and would answer the next query.
+            cause = _NO_REPLY if time.monotonic() > self._guard.deadline_s else error
             self._guard.cut()
             self.close()
             if isinstance(error, Exception):  # each back end and transport has its own kinds
-                raise self._failure(f"{command!r:.60} failed", error) from error
+                raise self._failure(f"{command!r:.60} failed", cause) from error
             raise
         self._guard.deadline_s = math.inf
 
-    def _failure(self, what: str, error: Exception) -> InstrumentError:
-        self._log.note(f"! {what}: {error}")
+    def _failure(self, what: str, cause: object) -> InstrumentError:
+        self._log.note(f"! {what}: {cause}")
         return InstrumentError(
-            f"{self.address}: {what}: {error}; check the address, the cable and the power"
+            f"{self.address}: {what}: {cause}; check the address, the cable and the power"
         )
+
+
+@cache
+def _library(backend: str) -> Any:
+    """Kept, since PyVISA would load it again after each close, and keep an exit hook each time."""
+    from pyvisa.highlevel import open_visa_library
+
+    return open_visa_library(backend)

@@ -1,3 +1,5 @@
+import atexit
+import gc
 import socket
 import sys
 import threading
@@ -119,8 +121,15 @@ class Unruly(TcpPort):
 )
 def test_a_trickle_and_a_blocked_write_both_meet_a_deadline(link_to, opened, device, exchange):
     link = link_to(opened(Unruly(device)).address, timeout_s=0.5)
-    with pytest.raises(InstrumentError):
+    with pytest.raises(InstrumentError, match="no whole reply in time"):
         exchange(link)
+
+
+def test_a_dropped_link_fails_without_waiting_for_the_timeout(link_to, address, device):
+    link = link_to(address, timeout_s=20)
+    device.bench.faults.add("link_dropped", times=1)
+    with pytest.raises(InstrumentError, match=r"has ended|VI_ERROR_IO"):
+        link.query("ECHO? 1")
 
 
 def test_a_missing_back_end_is_named(link_to, address):
@@ -151,3 +160,12 @@ def test_closed_connections_leave_nothing_behind(address, link_to):
     for _ in range(5):
         link_to(address).close()
     assert entries() == before
+
+
+def test_connecting_again_adds_no_exit_hook(address, link_to, monkeypatch):
+    link_to(address).close()
+    gc.collect()
+    hooks = []
+    monkeypatch.setattr(atexit, "register", hooks.append)
+    link_to(address)
+    assert not hooks
