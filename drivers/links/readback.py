@@ -22,10 +22,10 @@ class About:
 
 @dataclass(frozen=True)
 class Named:
-    """A word that the instrument says back as a number."""
+    """A word that the instrument says back as a number, or as another word."""
 
     word: str
-    value: float
+    value: float | str
 
 
 # By header. A word is given in its short form.
@@ -43,6 +43,12 @@ def apply(link: VisaLink, values: Values, errors_query: str) -> dict[str, str]:
     replies = link.query_fields(queries(values))
     confirm(link, values, replies, errors)
     return dict(zip(values, replies, strict=True))
+
+
+def accepts(link: VisaLink, command: str) -> bool:
+    """Sends it. If the instrument refuses, the reason is left in its error queue."""
+    link.write(f"*CLS;{command}")
+    return not int(link.query_numbers("*ESR?")[0]) & ERROR_BITS
 
 
 def commands(values: Values) -> str:
@@ -74,6 +80,8 @@ def _spell(value: bool | float | str | About | Named) -> str:
 
 
 def _agrees(value: bool | float | str | About | Named, reply: str) -> bool:
+    if isinstance(value, Named):
+        return _agrees(value.value, reply)
     if isinstance(value, str):
         return reply.startswith(value)
     try:
@@ -82,4 +90,4 @@ def _agrees(value: bool | float | str | About | Named, reply: str) -> bool:
         return False
     if isinstance(value, About):
         return abs(number - value.value) <= value.tolerance
-    return math.isclose(number, value.value if isinstance(value, Named) else value, rel_tol=1e-4)
+    return math.isclose(number, value, rel_tol=1e-4)

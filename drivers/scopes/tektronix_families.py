@@ -18,13 +18,19 @@ _MORE = (1, 1.25, 1.6, 2, 2.5, 4, 5)
 class Family:
     models: str
     """A pattern for the second field of the identity."""
-    fastframe: bool
     rate: str
     length: str
     delay_mode: str
     show_channel: str
     aux_level: str
     ready: str
+    input_gain: str
+    frame_zeros: str
+    """Asks for each frame's time zero. Empty without FastFrame."""
+
+    @property
+    def fastframe(self) -> bool:
+        return bool(self.frame_zeros)
 
     def horizontal_requests(self, rate_hz: float, span_s: float) -> Iterator[dict[str, float]]:
         """Settings that may give at least this rate and span, the most frugal first."""
@@ -43,7 +49,6 @@ class Family:
 
 DPO = Family(
     models=r"(DPO|MSO|DSA)(5\d{3}|7\d{3,4})[A-Z]*",
-    fastframe=True,
     rate="HOR:MODE:SAMPLER",
     length="HOR:MODE:RECO",
     delay_mode="HOR:MAI:DEL:MOD",
@@ -51,26 +56,30 @@ DPO = Family(
     aux_level="TRIG:AUXL",
     # Its TRIG:STATE? follows the panel's lamps, which lag.
     ready="TRIG:A:READY?",
+    input_gain="CH{}:PROBEF:EXTA",
+    frame_zeros="HOR:FAST:XZE:ALL:CH{scope_input}? 1,{frames}",
 )
 MSO = Family(
     models=r"(MSO[456]|LPD6)\d[A-Z]*",
-    fastframe=True,
     rate="HOR:MODE:SAMPLER",
     length="HOR:MODE:RECO",
     delay_mode="HOR:DEL:MOD",
     show_channel="DIS:GLO:CH{}:STATE",
     aux_level="TRIG:AUXL",
     ready="TRIG:STATE?",
+    input_gain="CH{}:PROBEF:EXTA",
+    frame_zeros="HOR:FAST:XZE:ALL?",
 )
 MDO = Family(
     models=r"(MDO|DPO|MSO)[34]\d{3}[A-Z]*(-\w+)?",
-    fastframe=False,
     rate="HOR:SAMPLER",
     length="HOR:RECO",
     delay_mode="HOR:DEL:MOD",
     show_channel="SEL:CH{}",
     aux_level="TRIG:A:LEV:AUX",
     ready="TRIG:STATE?",
+    input_gain="CH{}:PRO:GAIN",
+    frame_zeros="",
 )
 FAMILIES: dict[FamilyName, Family] = {"dpo5000": DPO, "mso456": MSO, "mdo3000": MDO}
 

@@ -7,7 +7,7 @@ from ...models.errors import BadInput
 from ...models.signal.resampling import REACH_SAMPLES
 from ...models.signal.timebase import TimeBase
 from ..links import readback
-from ..links.readback import About, Named, Values
+from ..links.readback import About, Values
 from ..links.visa import VisaLink, VisaSettings
 from .role import Capture
 from .tektronix_families import DPO, MDO, Family, FamilyName
@@ -16,7 +16,7 @@ _DIVISIONS_EACH_WAY = 5
 # Up to this sample rate the 20 MHz filter takes only noise that would alias.
 _FILTERED_UP_TO_HZ = 50e6
 # A change of any of these at the panel would spoil a record, and not show in its preamble.
-_WATCHED = ("ACQ:MOD", "TRIG:A:MOD", "TRIG:A:EDGE:SOU", "TRIG:A:EDGE:SLO", ":COUP", ":TER")
+_WATCHED = ("ACQ:MOD", "A:MOD", ":SOU", ":SLO", "B:STATE", ":COUP", ":TER", ":INV")
 
 
 class TektronixSettings(VisaSettings):
@@ -42,6 +42,7 @@ class Setup:
         self._replies: dict[str, str] = {}
         self._time: TimeBase | None = None
         self._granted: dict[TimeBase, dict[str, float]] = {}
+        self._offered: dict[str, bool] = {}
         self.rate_hz = 0.0
 
     def forget(self) -> None:
@@ -52,6 +53,14 @@ class Setup:
         if changed:
             self._replies |= readback.apply(self._link, changed, ":ALLEV?")
             self._made |= changed
+
+    def _make_if_offered(self, values: Values) -> None:
+        """For settings that some models and some firmware lack."""
+        for header, value in values.items():
+            if header not in self._offered:
+                command = readback.commands({header: value})
+                self._offered[header] = readback.accepts(self._link, command)
+        self.make({header: value for header, value in values.items() if self._offered[header]})
 
     def watched(self) -> Values:
         return {key: value for key, value in self._made.items() if key.endswith(_WATCHED)}
@@ -73,6 +82,8 @@ class Setup:
                 "TRIG:A:EDGE:SLO": "RIS" if trigger.slope == "rising" else "FALL",
             }
         )
+        # Either would move time zero.
+        self._make_if_offered({"TRIG:B:STATE": False, "TRIG:A:EDGE:COUP": "DC"})
         if trigger.source != "AUX" and int(trigger.source[2:]) not in capture.range_v:
             # A channel's trigger level must lie on its screen.
             self.make({f"{trigger.source}:SCA": About(max(abs(trigger.level_v) / 2, 0.01))})
@@ -82,11 +93,19 @@ class Setup:
         values: dict[str, Any] = {}
         filtered = capture.time.sample_rate_hz <= _FILTERED_UP_TO_HZ
         for number, range_v in capture.range_v.items():
+            self._make_if_offered(
+                {
+                    f"CH{number}:INV": False,
+                    f"CH{number}:DESK": 0,
+                    # A probe that the scope senses may keep its own.
+                    self._family.input_gain.format(number): About(1),
+                }
+            )
             values |= {
                 self._family.show_channel.format(number): True,
                 f"CH{number}:TER": self._settings.termination_ohm,
                 f"CH{number}:COUP": self._settings.coupling,
-                f"CH{number}:BAN": Named("TWE", 20e6) if filtered else About(1e11),
+                f"CH{number}:BAN": 20e6 if filtered else About(1e11),
                 f"CH{number}:POS": 0,
                 f"CH{number}:OFFS": 0,
                 # The preamble says what came of it.

@@ -10,7 +10,7 @@ from ...models.signal.timebase import TimeBase
 from ..instrument import InstrumentError
 from ..links.visa import VisaLink
 from .role import Frames
-from .tektronix_families import DPO, Family
+from .tektronix_families import Family
 
 # Of 128. The rail codes are not documented, and this is just inside five divisions.
 _RAIL_CODE = 124
@@ -28,8 +28,9 @@ class Transfer:
         self._window = self._window or self._find_window(source)
         query = f"{source}{self._window};{_PREAMBLE}"
         if frames > 1:
-            query += f";{self._each_zero_query(scope_input, frames)}"
-            query += f";:DAT:FRAMESTAR 1;FRAMESTOP {frames}"
+            # The sample clock is not locked to the trigger, so each frame has its own time zero.
+            zeros = self._family.frame_zeros.format(scope_input=scope_input, frames=frames)
+            query += f";:{zeros};:DAT:FRAMESTAR 1;FRAMESTOP {frames}"
         preamble, zeros_s = self._numbers(query, frames)
         samples, _, _, volts_per_code, zero_code, zero_v, width, _ = preamble
         time = self._time_base(preamble, zeros_s[0])
@@ -43,18 +44,10 @@ class Transfer:
         volts = to_volts(np.frombuffer(block, f"<i{width:.0f}").reshape(frames, -1))
         return Frames(volts, time, (low_v, high_v), np.array(zeros_s) - zeros_s[0])
 
-    def _each_zero_query(self, scope_input: int, frames: int) -> str:
-        """The sample clock is not locked to the trigger, so each frame has its own time zero."""
-        if self._family is DPO:
-            return f":HOR:FAST:XZE:ALL:CH{scope_input}? 1,{frames}"
-        return f":DAT:FRAMESTOP {frames};" + ";".join(
-            f":DAT:FRAMESTAR {frame + 1};:WFMO:XZE?" for frame in range(frames)
-        )
-
     def _numbers(self, query: str, frames: int) -> tuple[list[float], list[float]]:
         reply = ";".join(self._link.query_fields(query))
         try:
-            numbers = [float(it) for it in re.split("[;,]", re.sub(r'"(\d+:)?', "", reply))]
+            numbers = [float(it) for it in re.split("[;,]", re.sub(r'"|\d+:', "", reply))]
         except ValueError:
             numbers = []
         if (

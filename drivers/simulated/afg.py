@@ -25,7 +25,13 @@ _TRIGGER = "TRIGger[:SEQuence]"
 
 class SimulatedAfg(ScpiDevice):
     faults = ("upload_corrupted", "output_stuck_on")
-    quirks = ("one_edit_memory", "refuses_out_of_range", "slow_output_relay")
+    quirks = (
+        "one_edit_memory",
+        "refuses_out_of_range",
+        "slow_output_relay",
+        "sync_after_delay",
+        "first_memory_unnumbered",
+    )
 
     def __init__(self, bench: Bench) -> None:
         model = bench.settings.generator_model
@@ -75,6 +81,8 @@ class SimulatedAfg(ScpiDevice):
         return reply
 
     def spell(self, value: object) -> str:
+        if value == "EMEM1" and "first_memory_unnumbered" in self.bench.quirks:
+            return "EMEM"
         if isinstance(value, str):
             return short_form(value)
         return f"{value:.10E}" if isinstance(value, float) else f"{value:d}"
@@ -169,6 +177,11 @@ class SimulatedAfg(ScpiDevice):
         if bench.listener and bench.listener.accepts_trigger_from_s() <= now_s:
             bench.listener.trigger(bench.shot_at(now_s))
 
+    def _sync_delay_s(self) -> float:
+        """From the trigger to the sync pulse, which follows the first channel."""
+        late = "sync_after_delay" in self.bench.quirks
+        return float(self.values[f"{_BURST}:TDELay".format(1)]) if late else 0.0
+
     def _output(self, channel: int) -> Output:
         def value(name: str) -> float:
             return self.values[name.format(channel)]  # type: ignore[no-any-return]
@@ -187,7 +200,7 @@ class SimulatedAfg(ScpiDevice):
             gain * value(_AMPLITUDE) * (-1 if polarity == "INVerted" else 1),
             offset_v=gain * value(_OFFSET),
             limits_v=(gain * value(_LIMITS[0]), gain * value(_LIMITS[1])),
-            delay_s=value(f"{_BURST}:TDELay"),
+            delay_s=value(f"{_BURST}:TDELay") - self._sync_delay_s(),
             repeats=value(f"{_BURST}:NCYCles"),
             turned=value(_PHASE) / math.tau,
         )

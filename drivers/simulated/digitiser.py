@@ -20,7 +20,10 @@ class Vertical:
     volts_per_division: float
     position_divisions: float = 0.0
     offset_v: float = 0.0
-    grounded: bool = False
+    gain: float = 1.0
+    """What the scope shows of one volt at the input."""
+    late_s: float = 0.0
+    """How much later than it says the scope samples this input."""
 
 
 @dataclass(frozen=True)
@@ -125,9 +128,9 @@ class Digitiser:
         if key not in record.codes:
             sequence = record.sequence
             time, vertical = sequence.time, sequence.verticals[scope_input]
-            part = time.shifted(first / time.sample_rate_hz).model_copy(update={"samples": count})
-            volts = self._bench.signals.volts(record.shots, scope_input, part)
-            volts = np.zeros_like(volts) if vertical.grounded else volts
+            part = time.shifted(first / time.sample_rate_hz + vertical.late_s)
+            part = part.model_copy(update={"samples": count})
+            volts = vertical.gain * self._bench.signals.volts(record.shots, scope_input, part)
             if record.late_samples:
                 volts = np.array(list(map(_sampled_later, volts, record.late_samples)))
             divisions = (volts - vertical.offset_v) / vertical.volts_per_division

@@ -1,26 +1,17 @@
-"""A Tektronix scope of any of three families, as far as its remote commands go."""
+"""A Tektronix scope of any of three families: the commands that set it up and run it."""
 
 import re
-from functools import partial
-from typing import Any
 
 from ...models.signal.timebase import TimeBase
 from .bench import Bench
 from .device import SIMULATED
 from .digitiser import Digitiser, Sequence, Vertical
 from .scpi import Knobs, Refusal, ScpiDevice, choice, short_form, switch
-from .tektronix_curve import Selection
 from .tektronix_models import AUX_LEVEL, DELAYED, FASTFRAME, INPUTS, LENGTH, MODELS, RATE, knobs_of
+from .tektronix_readout import Readout
 
 _FASTFRAME_BLIND_S, _SINGLE_BLIND_S, _SLOW_BLIND_S = 0.4, 0.02, 1.5
-_ENCODINGS = {
-    "ASCIi": ("ASCii", "RI", "MSB"),
-    "RIBinary": ("BINary", "RI", "MSB"),
-    "SRIbinary": ("BINary", "RI", "LSB"),
-    "RPBinary": ("BINary", "RP", "MSB"),
-    "SRPbinary": ("BINary", "RP", "LSB"),
-}
-_FORMAT = ("WFMOutpre:ENCdg", "WFMOutpre:BN_Fmt", "WFMOutpre:BYT_Or")
+_B_TRIGGER_S, _FILTERED_TRIGGER_S = 20e-6, 2e-6
 
 
 class SimulatedTektronix(ScpiDevice):
@@ -48,7 +39,10 @@ class SimulatedTektronix(ScpiDevice):
         "averages_in_powers_of_two",
         "average_ends_at_first_trigger",
         "frames_differ_in_phase",
+        "frame_times_in_one_string",
         "free_run_spoils_fastframe",
+        "left_as_last_used",
+        "few_settings",
     )
 
     def __init__(self, bench: Bench) -> None:
@@ -60,16 +54,8 @@ class SimulatedTektronix(ScpiDevice):
         self._fresh_from_free_run = True
         self._asked_if_ready = False
         self._released: list[Refusal] = []
-        self._selected: tuple[Selection, dict[str, object]] | None = None
         self.add_knobs(self.own_knobs(), model.spellings)
-        for field in model.preamble.split():
-            if f"WFMOutpre:{field}" not in self.values:
-                self.on(f"WFMOutpre:{field}?", partial(self._preamble_field, field))
-        self.on("WFMOutpre?", self._whole_preamble)
-        self.on("DATa:ENCdg", self._set_encoding)
-        self.on("DATa:ENCdg?", self._encoding)
-        self.on("DATa:WIDth", partial(self.set, "WFMOutpre:BYT_Nr"))
-        self.on("CURVe?", self._curve)
+        self._readout = Readout(self, digitiser, self._family)
         self.on("ACQuire:STATE", self._run_or_stop)
         self.on("ACQuire:STATE?", self._poll_running)
         self.on("BUSY?", self._poll_running)
@@ -85,13 +71,13 @@ class SimulatedTektronix(ScpiDevice):
         if self._family == "dpo5000":
             self.on("HORizontal:MAIn:UNIts?", lambda _: '"s"')
             self.on("TRIGger:A:READY?", lambda _: self.spell(self._poll_ready()))
-            self.on(f"{FASTFRAME}:XZEro:ALL:CH#?", self._each_zero)
 
     def own_knobs(self) -> Knobs:
         return knobs_of(self._family, self.bench.quirks)
 
     def answer(self, message: str) -> bytes:
-        self._asked_if_ready, self._selected = False, None
+        self._asked_if_ready = False
+        self._readout.forget()
         return super().answer(message)
 
     def heading(self, name: str) -> bytes:
@@ -111,7 +97,8 @@ class SimulatedTektronix(ScpiDevice):
         return f"{value:.{self.digits - 1}E}" if isinstance(value, float) else f"{value:d}"
 
     def set(self, name: str, argument: str) -> None:
-        values, self._selected = self.values, None
+        values = self.values
+        self._readout.forget()
         if name == LENGTH and values.get("HORizontal:MODE") == "AUTO":
             raise Refusal(221, "Settings conflict")
         before = values[name]
@@ -151,11 +138,18 @@ class SimulatedTektronix(ScpiDevice):
 
     def _vertical(self, number: int, divisions: float, offset_v: float) -> Vertical:
         values, channel = self.values, f"CH{number}"
+        gain = values.get(f"{channel}:PROBEFunc:EXTAtten", 1) / values.get(
+            f"{channel}:PRObe:GAIN", 1
+        )
+        gain *= -1 if values.get(f"{channel}:INVert") else 1
+        late_s = _B_TRIGGER_S * values.get("TRIGger:B:STATE", False)
+        late_s += _FILTERED_TRIGGER_S * (values.get("TRIGger:A:EDGE:COUPling") == "HFRej")
         return Vertical(
             values[f"{channel}:SCAle"],
             values[f"{channel}:POSition"] + divisions,
             values[f"{channel}:OFFSet"] + offset_v,
-            grounded=values[f"{channel}:COUPling"] == "GND",
+            gain=0 if values[f"{channel}:COUPling"] == "GND" else gain,
+            late_s=late_s + values.get(f"{channel}:DESKew", 0),
         )
 
     def _rate_hz(self) -> float:
@@ -191,54 +185,6 @@ class SimulatedTektronix(ScpiDevice):
         # A client that is still asking for readiness is not yet waiting for the shots.
         running = self.digitiser.running if self._asked_if_ready else self.digitiser.poll_running()
         return self.spell(bool(running) or self.free_running)
-
-    def _selection(self) -> tuple[Selection, dict[str, Any]]:
-        if self._selected is None:
-            if self.strikes("short_data_stop"):
-                self.values["DATa:STOP"] = self.values["DATa:STARt"] + 499
-            selection = Selection(self.values, self.digitiser.held, self._family == "mdo3000")
-            self._selected = selection, selection.preamble()
-        return self._selected
-
-    def _preamble_field(self, field: str, _: str = "") -> str:
-        if field == "XINcr" and self.strikes("stale_preamble"):
-            return self.spell(self.digitiser.earlier_interval_s)
-        return self.spell(self.values.get(f"WFMOutpre:{field}") or self._selection()[1][field])
-
-    def _whole_preamble(self, _: str) -> str:
-        fields = self._model.preamble.split()
-        if self.strikes("preamble_reordered"):
-            self.bench.rng.shuffle(fields)
-        if not self.values["HEADer"]:
-            return ";".join(map(self._preamble_field, fields))
-        named = ";".join(f"{self.spell(it)} {self._preamble_field(it)}" for it in fields)
-        return f":{self.spell('WFMOutpre')}:{named}"
-
-    def _each_zero(self, scope_input: int, frames: str) -> str:
-        selection = self._selection()[0]
-        if not (found := re.fullmatch(r"(\d+), *(\d+)", frames)):
-            raise Refusal(109, "Missing parameter")
-        last = min(int(found[1]) + int(found[2]) - 1, selection.record.frames)
-        return ",".join(
-            f'"{frame}: {self.spell(selection.zero_s(frame - 1))}"'
-            for frame in range(int(found[1]), last + 1)
-        )
-
-    def _set_encoding(self, argument: str) -> None:
-        self.values.update(zip(_FORMAT, _ENCODINGS[choice(*_ENCODINGS)(argument)], strict=True))
-
-    def _encoding(self, _: str) -> str:
-        now = tuple(self.values[name] for name in _FORMAT)
-        return self.spell(next((it for it in _ENCODINGS if _ENCODINGS[it] == now), "ASCIi"))
-
-    def _curve(self, _: str) -> bytes:
-        it = self._selection()[0]
-        codes = self.digitiser.codes(it.record, it.scope_input, it.first, it.count)
-        if self.strikes("first_frame_only"):
-            it.frames = slice(0, 1)
-        if self.strikes("knob_turned"):
-            self.values[f"CH{it.scope_input}:COUPling"] = "GND"
-        return it.curve(codes, self.strikes("block_per_frame") or self._family == "mso456")
 
     def _events(self, _: str) -> str:
         released, self._released = self._released, []

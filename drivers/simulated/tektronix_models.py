@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from .scpi import Knobs, choice, number, switch, whole, within
 
@@ -92,10 +93,28 @@ def knobs_of(family: str, quirks: Collection[str]) -> Knobs:
             f"{channel}:OFFSet": (within(-10, 10), 0.0),
             f"{channel}:COUPling": (choice("AC", "DC", "GND"), "DC"),
             f"{channel}:TERmination": (lambda text: 50.0 if number(text) < 1e3 else 1e6, 1e6),
-            f"{channel}:BANdwidth": (_bandwidth_hz, 5e8),
+            f"{channel}:BANdwidth": (partial(_bandwidth_hz, family), 5e8),
             f"TRIGger:A:LEVel:{channel}": (number, 0.0),
         }
+    if "few_settings" not in quirks:
+        knobs |= _distorting_knobs(family, left_on="left_as_last_used" in quirks)
     return knobs | _horizontal_knobs(family, quirks)
+
+
+def _distorting_knobs(family: str, left_on: bool) -> Knobs:
+    """Each changes a record's volts or times, and leaves no trace in its preamble."""
+    knobs: Knobs = {
+        "TRIGger:B:STATE": (switch, left_on),
+        "TRIGger:A:EDGE:COUPling": (choice("DC", "HFRej"), "HFRej" if left_on else "DC"),
+    }
+    gain = "PRObe:GAIN" if family == "mdo3000" else "PROBEFunc:EXTAtten"
+    for channel in CHANNELS:
+        knobs |= {
+            f"{channel}:INVert": (switch, left_on),
+            f"{channel}:DESKew": (within(-125e-9, 125e-9), 75e-9 * left_on),
+            f"{channel}:{gain}": (within(1e-10, 1e10), 0.5 if left_on else 1.0),
+        }
+    return knobs
 
 
 def _horizontal_knobs(family: str, quirks: Collection[str]) -> Knobs:
@@ -137,7 +156,8 @@ def _offered(values: Sequence[float], quirks: Collection[str]) -> Callable[[str]
     return parse
 
 
-def _bandwidth_hz(argument: str) -> float:
+def _bandwidth_hz(family: str, argument: str) -> float:
     if argument[:1].isalpha():
-        return 2e7 if choice("TWEnty", "FULl")(argument) == "TWEnty" else 5e8
+        words = ("TWEnty", "FULl") if family == "dpo5000" else ("FULl",)
+        return 2e7 if choice(*words)(argument) == "TWEnty" else 5e8
     return 2e7 if number(argument) < 1e8 else 5e8

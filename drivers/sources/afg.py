@@ -33,6 +33,7 @@ class AfgGenerator:
         self._settings = settings
         self.period_s = 1 / settings.rate_hz
         self._drive: tuple[Burst, ...] = ()
+        self._watched: Values = {}
         self._uploaded: dict[int, bytes] = {}
         self._memories: dict[int, str] = {}
         self._limits_v: dict[int, float] = {}
@@ -69,20 +70,25 @@ class AfgGenerator:
         # Last to first, since the second channel's record may pass through the first's memory.
         for channel, codes in reversed(records.items()):
             self._upload(channel, codes)
-        values: dict[str, str | float | About] = {}
+        values: dict[str, bool | Named | About] = {}
         for channel, burst in enumerate(drive, 1):
-            span_v = 2 * burst.amplitude_v
+            span_v, memory = 2 * burst.amplitude_v, self._memories[channel]
             values |= {
-                f"SOUR{channel}:FUNC:SHAP": self._memories[channel],
+                # The first memory may be said back without its number.
+                f"SOUR{channel}:FUNC:SHAP": Named(memory, memory.removesuffix("1")),
                 f"SOUR{channel}:FREQ": About(1 / record_s, 1e-6 / record_s),
                 f"SOUR{channel}:VOLT:LEV:IMM:AMPL": About(span_v, 0.005 * span_v + 1e-4),
+                f"SOUR{channel}:BURS:STAT": True,
             }
         readback.apply(self._link, values, _ERRORS)
-        self._drive = drive
+        self._drive, self._watched = drive, values
 
     def fire(self, shots: int) -> None:
         if not self._drive:
             raise InstrumentError(f"{self._link.address}: no burst is loaded")
+        # Someone at the panel may have changed the burst since it was loaded, or made it endless.
+        replies = self._link.query_fields(readback.queries(self._watched))
+        readback.confirm(self._link, self._watched, replies)
         outputs = {f"OUTP{channel + 1}:STAT": True for channel in range(len(self._drive))}
         timer = {"TRIG:SEQ:TIM": About(self.period_s, 0.005 * self.period_s)}
         self._switch({**outputs, **timer, "TRIG:SEQ:SOUR": "TIM"})
@@ -132,10 +138,9 @@ class AfgGenerator:
         if self._is_31000 or len(self._channels) == 1:
             return "EMEM2"
         # Some have one edit memory. Flash is then the only other place, so it is the last resort.
-        self._link.write(f":DATA:DEF EMEM2,{_POINTS}")
-        refused = int(self._link.query_numbers("*ESR?")[0]) & readback.ERROR_BITS
+        has_second = readback.accepts(self._link, f":DATA:DEF EMEM2,{_POINTS}")
         self._link.write("*CLS")
-        return "USER4" if refused else "EMEM2"
+        return "EMEM2" if has_second else "USER4"
 
     def _codes(self, channel: int, burst: Burst, record_s: float) -> bytes:
         place = f"{self._link.address}: channel {channel}"
@@ -164,10 +169,6 @@ class AfgGenerator:
             raise InstrumentError(
                 f"{link.address}: {edited} does not hold what was sent: {link.query(_ERRORS)}"
             )
-        if edited != memory:
-            link.write(f":DATA:COPY {memory},{edited}")
-            if int(link.query_numbers("*ESR?")[0]) & readback.ERROR_BITS:
-                raise InstrumentError(
-                    f"{link.address}: cannot fill {memory}: {link.query(_ERRORS)}"
-                )
+        if edited != memory and not readback.accepts(link, f":DATA:COPY {memory},{edited}"):
+            raise InstrumentError(f"{link.address}: cannot fill {memory}: {link.query(_ERRORS)}")
         self._uploaded[channel] = codes

@@ -98,6 +98,23 @@ def test_a_spoilt_upload_is_noticed_and_made_again(connect):
     assert_plays(generator, simulator, PAIR)
 
 
+@pytest.mark.parametrize("change", ["FREQ 2E4", "VOLT 9", "FUNC SIN", "BURS:STAT OFF"])
+def test_a_burst_changed_at_the_panel_is_not_played(connect, change):
+    generator, simulator = connect()
+    generator.load(PAIR, 0)
+    simulator.receive(bytearray(f"SOUR2:{change}\n".encode()))
+    with pytest.raises(InstrumentError, match="nobody is at its panel"):
+        generator.fire(1)
+    assert not any(map(simulator.is_on, simulator.channels))
+
+
+@pytest.mark.parametrize(("quirks", "delay_s"), [([], 2e-5), (["sync_after_delay"], 0)])
+def test_the_simulators_sync_comes_before_or_after_its_delay(quirks, delay_s):
+    simulator = SimulatedAfg(sine_bench(quirks=quirks))
+    simulator.receive(bytearray(b"FUNC EMEM;:BURS:MODE TRIG;TDEL 2E-5;STAT 1;:OUTP ON\n"))
+    assert simulator.bench.drive[0].delay_s == delay_s
+
+
 def test_an_output_that_stays_on_is_reported(connect):
     generator, simulator = connect()
     generator.load(PAIR, 0)

@@ -57,6 +57,20 @@ def test_no_guess_about_the_scope_changes_the_volts(connect, family, quirk):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(
+    "change",
+    ["CH1:INV ON", "CH1:COUP AC", "TRIG:B:STATE ON", "TRIG:A:EDGE:COUP HFR", "ACQ:MOD PEAK"],
+)
+def test_a_change_at_the_panel_fails_one_capture_and_is_undone(connect, family, change):
+    scope, simulator = connect(family)
+    take(scope, capture())
+    simulator.receive(bytearray(f"{change}\n".encode()))
+    with pytest.raises(InstrumentError, match="nobody is at its panel"):
+        take(scope, capture())
+    assert_gets_the_sine(scope, capture())
+
+
+@pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("quirks", [[], ["rounds_down", "lengths_in_steps", "no_20_ms_per_s"]])
 def test_any_rate_and_length_is_met_or_bettered(connect, family, quirks):
     scope, _ = connect(family, quirks, averaging="single")
