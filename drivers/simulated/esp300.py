@@ -151,8 +151,10 @@ class SimulatedEsp300(StageDevice):
             case "OR":
                 if not axis.on or self.strikes("stage_homing_fails"):
                     raise axis.refusal(20 if axis.on else 13)
-                motor.go_to(0)
-                axis.error_mm = 0.0
+                # Mode 0, which is the one stored here, seeks no switch: only the count of zero.
+                if value not in ("", "0"):
+                    axis.error_mm = 0.0
+                motor.go_to(-axis.error_mm)
             case "PA":
                 self._move(axis, axis.mm(value))
             case "PR":

@@ -26,6 +26,7 @@ class _Axis:
     error_mm: float = 0.0
     """What it believes, less the truth."""
     homing: bool = False
+    resolution: int = 64
 
     def steps(self, length_mm: float) -> str:
         return str(round(length_mm * self.steps_per_mm))
@@ -43,7 +44,7 @@ class _Axis:
 class SimulatedZaber(StageDevice):
     latency_s = 0.004  # a command and its reply at 115200 baud
     faults = (*StageDevice.faults, "stage_displaced", "zaber_running_hot")
-    quirks = ("zaber_moves_unhomed", "zaber_checksums", "zaber_alerts")
+    quirks = ("zaber_moves_unhomed", "zaber_checksums", "zaber_alerts", "zaber_no_resolution")
 
     def __init__(self, gantry: Gantry, settings: Any) -> None:
         super().__init__(gantry)
@@ -52,7 +53,7 @@ class SimulatedZaber(StageDevice):
             settings.lift_microstep_um or settings.microstep_um
         ]
         self._axes = {
-            numbers[index]: _Axis(motor, 1000 / sizes_um[index])
+            numbers[index]: _Axis(motor, 1000 / sizes_um[index], resolution=settings.resolution)
             for index, motor in enumerate(gantry.motors)
         }
         for axis in self._axes.values():
@@ -135,6 +136,11 @@ class SimulatedZaber(StageDevice):
                     axis.error_mm -= motor.push()
                     axis.flags.add("WM")
                 return axis.steps(motor.position_mm() + axis.error_mm)
+            case ["get", "resolution"] if "zaber_no_resolution" not in self.bench.quirks:
+                return str(axis.resolution)
+            case ["set", "resolution", count] if count.isdecimal() and int(count):
+                axis.steps_per_mm *= int(count) / axis.resolution
+                axis.resolution = int(count)
             case ["get", "limit.min"]:
                 return "0"
             case ["get", "limit.max"]:

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt
 
 from ...models.errors import BadInput
 from ..instrument import InstrumentError
 from ..interlock import Interlocked
 from ..links.serial import SerialLink
-from .role import LIFT, Axis, PositionLost, StageSettings
+from .numbered import NumberedAxes
+from .role import LIFT, Axis, PositionLost
 
 Number = Literal[1, 2, 3]
 
@@ -20,25 +21,15 @@ _EMERGENCY_STOP_OR_INTERLOCK = (4, 8)
 _LONGEST_ERROR_QUEUE = 100
 
 
-class Esp300Settings(StageSettings):
+class Esp300Settings(NumberedAxes):
     axes: tuple[Number, Number] = (1, 2)
     """The axis number for x, then for y."""
     lift_axis: Number = 3
     """The axis number of the lift, if there is one."""
-    home_mode: int | None = Field(None, ge=1, le=6)
-    """The mode of the OR command. The default is the one stored in the controller."""
+    home_mode: int = Field(1, ge=1, le=6)
+    """What homing seeks: 1 the home switch and index, 2 the switch alone, 3 to 6 a limit."""
     baud: PositiveInt = 19200
     """921600 for an ESP301's USB port."""
-
-    @property
-    def numbers(self) -> tuple[int, ...]:
-        return (*self.axes, self.lift_axis) if self.lift else self.axes
-
-    @model_validator(mode="after")
-    def _axes_differ(self) -> Self:
-        if len(set(self.numbers)) < len(self.numbers):
-            raise ValueError("`axes` and `lift_axis` name one axis twice; give each its own")
-        return self
 
 
 class Esp300Stage:
@@ -62,7 +53,8 @@ class Esp300Stage:
     def start_homing(self, axes: Sequence[int]) -> None:
         # Old errors are what homing mends, but a lift that just failed may hold the probe down.
         self._lose_position_if_any_error(raising=bool(self._settings.lift) and LIFT not in axes)
-        mode = self._settings.home_mode or ""
+        # The controller's own mode may be 0, which only returns to where it was switched on.
+        mode = self._settings.home_mode
         numbers = [self._numbers[axis] for axis in axes]
         self._start({number: f"MO;{number}OR{mode}" for number in numbers})
         self._homed.update(numbers)

@@ -3,13 +3,15 @@
 import itertools
 import random
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-from pydantic import PositiveFloat, PositiveInt, model_validator
+from pydantic import PositiveFloat, PositiveInt
 
+from ...models.errors import BadInput
 from ..instrument import InstrumentError
 from ..links.serial import SerialLink
-from .role import LIFT, Axis, PositionLost, StageSettings
+from .numbered import NumberedAxes
+from .role import LIFT, Axis, PositionLost
 
 Number = tuple[PositiveInt, PositiveInt]
 
@@ -25,9 +27,11 @@ _POSITION_IN_DOUBT = {
 }
 
 
-class ZaberSettings(StageSettings):
+class ZaberSettings(NumberedAxes):
     microstep_um: PositiveFloat
     """From the stage's data sheet; the controller does not know it."""
+    resolution: PositiveInt = 64
+    """The microsteps to a step for which `microstep_um` holds. An axis set otherwise is refused."""
     axes: tuple[Number, Number] = ((1, 1), (1, 2))
     """Device and axis number for x, then for y."""
     lift_axis: Number = (1, 3)
@@ -37,18 +41,12 @@ class ZaberSettings(StageSettings):
     baud: PositiveInt = 115200
     """As set on the devices."""
 
-    @property
-    def numbers(self) -> tuple[Number, ...]:
-        return (*self.axes, self.lift_axis) if self.lift else self.axes
-
     def microstep_mm(self, axis: int) -> float:
         return ((axis == LIFT and self.lift_microstep_um) or self.microstep_um) / 1000
 
-    @model_validator(mode="after")
-    def _axes_differ(self) -> Self:
-        if len(set(self.numbers)) < len(self.numbers):
-            raise ValueError("`axes` and `lift_axis` name one axis twice; give each its own")
-        return self
+
+class _Refused(InstrumentError):
+    pass
 
 
 class _Reply(NamedTuple):
@@ -72,6 +70,8 @@ class ZaberStage:
                 self._ask(device, f"get {name}").data
                 for name in ("deviceid", "system.serial", "version")
             )
+            for number in self._numbers:
+                self._check_resolution(number)
             self.axes = [self._describe(axis) for axis in range(len(self._numbers))]
 
     def start_homing(self, axes: Sequence[int]) -> None:
@@ -114,6 +114,18 @@ class ZaberStage:
                 raise PositionLost(f"{self._name(number)} {what} (flag {flag})")
         return self._to_mm(axis, reply.data)
 
+    def _check_resolution(self, number: Number) -> None:
+        """Another resolution would scale every move, and the readings would still agree."""
+        try:
+            resolution = self._ask(number, "get resolution").data
+        except _Refused:
+            return  # not a stepper
+        if resolution != str(self._settings.resolution):
+            raise BadInput(
+                f"{self._name(number)} has {resolution} microsteps to a step, not "
+                f"{self._settings.resolution}; set `resolution`, and `microstep_um` to match"
+            )
+
     def _describe(self, axis: int) -> Axis:
         low_mm, high_mm, speed, acceleration = (
             self._to_mm(axis, self._ask(self._numbers[axis], f"get {name}").data)
@@ -140,7 +152,7 @@ class ZaberStage:
             raise InstrumentError(f"{self._name(number)} sent the garbled reply {line!r}")
         accepted, state, flag, data = fields
         if accepted != "OK":
-            raise InstrumentError(f"{self._name(number)} refused {command!r}: {data}")
+            raise _Refused(f"{self._name(number)} refused {command!r}: {data}")
         return _Reply(state == "BUSY", flag, data)
 
     def _name(self, number: Number) -> str:

@@ -28,6 +28,10 @@ class Probe:
         settings = self.simulated.instruments.stages["probe"]
         self.positioner = Positioner("probe", self._opened(connect("stage", settings)), settings)
 
+    def lose_patience(self):
+        """For a move that never ends. The link keeps its own timeout."""
+        self.positioner.settings = self.positioner.settings.model_copy(update={"timeout_s": 0.01})
+
     def place(self, specimen_mm):
         self.positioner.start_move(specimen_mm)
         self.positioner.finish_move()
@@ -85,7 +89,10 @@ def test_the_mapping_has_an_inverse(swap, x_sign, y_sign, x_mm, y_mm):
 @pytest.mark.parametrize(
     ("driver", "quirk"),
     [
-        *[("zaber", f"zaber_{it}") for it in ("moves_unhomed", "checksums", "alerts")],
+        *[
+            ("zaber", f"zaber_{it}")
+            for it in ("moves_unhomed", "checksums", "alerts", "no_resolution")
+        ],
         *[
             ("esp300", f"esp_{it}")
             for it in ("announces_limits", "keeps_one_error", "refusal_reads_busy", "micrometres")
@@ -100,6 +107,19 @@ def test_the_other_guess_works_too(probe_on, driver, quirk):
     with pytest.raises(PositionLost):
         probe.place((-100, 30))
     probe.place((-100, 30))
+
+
+def test_a_zaber_set_to_another_resolution_is_refused(probe_on):
+    probe = probe_on("zaber", probe={"resolution": 32})
+    probe.simulated.devices["probe"].receive(bytearray(b"/1 2 set resolution 128\n"))
+    with pytest.raises(BadInput, match="axis 2 has 128 microsteps to a step, not 32"):
+        probe.reopen()
+
+
+@pytest.mark.parametrize(("driver", "number"), [("zaber", [1, 2]), ("esp300", 2)])
+def test_an_axis_named_twice_is_refused(driver, number):
+    with pytest.raises(ValueError, match="name one axis twice"):
+        plate_on(driver, probe={"lift_axis": number})
 
 
 def test_a_grbl_build_that_zeroes_at_home(probe_on):
@@ -154,17 +174,24 @@ def test_nothing_moves_sideways_when_the_lift_fails_to_home(probe_on, driver):
 
 @each_controller
 def test_the_deadline_follows_distance_and_speed(probe_on, driver):
-    probe = probe_on(driver, probe={"timeout_s": 1})
+    probe = probe_on(driver, probe={"timeout_s": 3})
     probe.place((0, 0))
     deadlines_s = []
     settings, stage = probe.positioner.settings, probe.positioner.stage
     timed = Positioner("probe", stage, settings, deadlines_s.append)
     timed.start_move((200, 10))
     timed.finish_move()
-    assert deadlines_s[-1] == pytest.approx(2 * (200 / 100 + 100 / 2000) + 1, rel=0.01)
+    assert deadlines_s[-1] == pytest.approx(2 * (200 / 100 + 100 / 2000) + 3, abs=0.04)
+
+
+@each_controller
+def test_a_move_that_never_ends_meets_its_deadline(probe_on, driver):
+    probe = probe_on(driver)
+    probe.place((0, 0))
     probe.faults.add("stage_jammed")
+    probe.lose_patience()
     with pytest.raises(InstrumentError, match="still moving"):
-        timed.lower()
+        probe.positioner.get_clear()
 
 
 @pytest.mark.parametrize("fault", ["grbl_idle_before_move", "grbl_reset_on_open"])
@@ -180,9 +207,10 @@ def test_grbl_field_faults(probe_on, fault):
     ("driver", "fault"), [("esp300", "esp_emergency_stop"), ("grbl", "grbl_feed_hold")]
 )
 def test_a_stop_by_a_person_is_no_ordinary_fault(probe_on, driver, fault):
-    probe = probe_on(driver, probe={"timeout_s": 1})
+    probe = probe_on(driver)
     probe.place((0, 0))
     probe.faults.add(fault)
+    probe.lose_patience()
     with pytest.raises(Interlocked):
         try:
             probe.place((1, 1))
