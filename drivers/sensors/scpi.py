@@ -14,7 +14,7 @@ class ThermometerSettings(VisaSettings):
     query: str = Field(":MEAS:TEMP?", pattern=r"^[ ->@-~]*\?[ ->@-~]*$")
     """What to ask, such as `MEAS:TEMP? FRTD` for a four-wire Pt100."""
     unit: Literal["C", "F", "K"] = "C"
-    """The unit that the instrument is set to answer in."""
+    """What it answers in. A meter that has `UNIT:TEMPerature` is set to this."""
 
 
 class ScpiThermometer:
@@ -24,6 +24,8 @@ class ScpiThermometer:
         self._settings = settings
         self._link = VisaLink(settings)
         self.identity = self._link.identity
+        # A meter without this command only queues an error.
+        self._link.write(f":UNIT:TEMP {settings.unit}")
 
     def temperature_c(self) -> float | None:
         (value,) = self._link.query_numbers(self._settings.query)

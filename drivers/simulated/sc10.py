@@ -21,7 +21,7 @@ class SimulatedSc10(Device):
         self.enabled = "shutter_left_open" in bench.faults
         self._stuck = False
         self._toggled_s = -1.0
-        self._mode = "1"
+        self.mode = "1"
 
     def aperture(self, time_s: float) -> float:
         if self._stuck:
@@ -50,9 +50,9 @@ class SimulatedSc10(Device):
             case ["interlock?"]:
                 return f"{tripped:d}"
             case ["mode?"]:
-                return self._mode
+                return self.mode
             case ["mode", "1" | "2" | "3" | "4" | "5" as mode]:
-                self._mode = mode
+                self.mode = mode
             case ["mode", _]:
                 return "Command error CMD_ARG_INVALID"
             case _:

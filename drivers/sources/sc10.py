@@ -35,6 +35,7 @@ class Sc10Shutter:
             self._link.read_until(">")
             # In any other mode the shutter can open by itself.
             if self._ask("mode?") != _MANUAL_MODE:
+                self._enable(False)  # or manual mode would hold it open
                 self._ask(f"mode={_MANUAL_MODE}")
             self.off()
             self.identity = self._ask("id?")
