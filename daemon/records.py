@@ -162,6 +162,8 @@ class Comparison:
     """The median of each of the baseline scans' `Findings.measures`."""
     nearest: Sequence[Floats | None] = ()
     """The baseline nearest in temperature to the whole scan: raw volts, on the scan's samples."""
+    detectable_v: Sequence[Floats | None] = ()
+    """The least new echo that is sure to count as a change. Empty while the baseline forms."""
 
 
 class Concern(Schema):

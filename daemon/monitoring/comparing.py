@@ -163,7 +163,9 @@ class _Learnt:
             self._shots / (waveform.quality.shots_used or 1)
         )
         change = self._reference.compare(waveform.volts, waveform.time, nearest_c, noise_share)
-        change = replace(change, excess=change.excess * sensitivity)
+        # A higher sensitivity does not undo what compensation absorbs.
+        detectable_v = change.detectable_v / min(sensitivity, 1)
+        change = replace(change, excess=change.excess * sensitivity, detectable_v=detectable_v)
         if change.overlap < _LEAST_OVERLAP:
             return Outcome(doubt="the record covers other times than the baseline's")
         if waveform.target.moving:

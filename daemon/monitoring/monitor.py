@@ -154,7 +154,9 @@ def _joining(
     The few scans before it say too little of the scatter to call any lesser difference a change.
     """
     unchanged = [False] * len(waveforms)
-    conclusion = analysis.conclude(waveforms, replace(comparison, changed=unchanged))
+    conclusion = analysis.conclude(
+        waveforms, replace(comparison, changed=unchanged, detectable_v=())
+    )
     if conclusion.findings.condition != "inconclusive":
         return conclusion
     fitted = list(zip(comparison.expected, comparison.residuals, strict=True))
@@ -178,4 +180,7 @@ def _comparison(
         changed=[outcome.changed for outcome in outcomes],
         baseline_measures=model.measures,
         nearest=model.nearest(waveforms, outcomes),
+        detectable_v=[
+            it.change.detectable_v if it.change and not it.doubt else None for it in outcomes
+        ],
     )

@@ -1,6 +1,7 @@
 """Series of scans that are stored, concluded and closed in this process, without instruments."""
 
 import math
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -44,6 +45,14 @@ class Series:
         close_scan(store, scan_id, conclusion)
         return store.scan(scan_id)
 
+    @contextmanager
+    def forgetting(self):
+        """What is stored meanwhile is rolled back. The monitor keeps what it has learnt."""
+        with self.store.transaction():
+            self.store.rows("SAVEPOINT forgetting")
+            yield
+            self.store.rows("ROLLBACK TO forgetting")
+
     def alarms(self, category=None, include_cleared=False):
         return [it.key for it in list_alarms(self.store, self.id, category, include_cleared)]
 
@@ -56,10 +65,10 @@ class OutdoorPipe(Series):
     is in proportion to it, and the coupling also wanders by itself.
     """
 
-    def __init__(self, store, seed, hours_apart):
+    def __init__(self, store, seed, hours_apart, **changes):
         self._hours_apart, self._rng = hours_apart, np.random.default_rng(seed)
         self.baseline_scans = math.ceil(14 * 24 / hours_apart)
-        values = station_values("pipe", monitoring__baseline_scans=self.baseline_scans)
+        values = station_values("pipe", monitoring__baseline_scans=self.baseline_scans, **changes)
         super().__init__(store, station_of(values))
         self._steps = kinds.plan_for(self.station).next_steps(0, ())
         self._seed, self._weather_c, self._wander = seed, 0.0, 0.0

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ....models.signal.arrivals import first_arrival_s, occupied_band_hz
+from ...monitoring.coverage import record_coverage
 from ...records import UNKNOWN, Comparison, Conclusion, Findings, Step, Verdict, Waveform
 from .station import GenericStation
 
@@ -39,10 +40,13 @@ class GenericAnalysis:
         if comparison is None:
             findings = Findings(condition="inconclusive", reasons=(_NO_BASELINE,))
             return Conclusion(findings=findings, verdicts=tuple(verdicts))
+        coverage, by_path = record_coverage(waveforms, comparison)
         for number, (waveform, verdict) in enumerate(zip(waveforms, verdicts, strict=True)):
             if comparison.residuals[number] is not None:
                 label = "changed" if comparison.changed[number] else "pristine"
-                verdicts[number] = verdict.model_copy(update={"label": label, "reason": None})
+                measures = verdict.measures | by_path.get(verdict.path, {})
+                judged = {"label": label, "reason": None, "measures": measures}
+                verdicts[number] = verdict.model_copy(update=judged)
             elif not waveform.quality.fault:
                 verdicts[number] = verdict.model_copy(update={"reason": _NOT_COMPARED})
         unjudged = Counter(it.reason for it in verdicts if it.label == UNKNOWN)
@@ -51,7 +55,7 @@ class GenericAnalysis:
             reasons=tuple(
                 f"{count} waveforms not judged: {why}" for why, count in unjudged.items()
             ),
-            measures={"coverage_percent": 100 * (1 - unjudged.total() / max(len(verdicts), 1))},
+            measures=coverage,
         )
         return Conclusion(findings=findings, verdicts=tuple(verdicts))
 

@@ -17,7 +17,7 @@ from ...records import (
 )
 from .baseline import Baseline, damping_doubts
 from .calls import against_the_drawing, call_of
-from .coverage import doubts_of
+from .doubts import doubts_of
 from .figures import maps_of, measures_of
 from .model import Namer, likeliest
 from .readings import SEVERITY, Reading, merged, verdict_of
@@ -95,7 +95,7 @@ class PipeAnalysis:
             and not any(it.indication.label == CHANGE for it in calls)
         ):
             doubts.append("the signals differ from the baseline")
-        measures = measures_of(surveys) if surveys else {}
+        measures = measures_of(self._station, surveys) if surveys else {}
         doubts += damping_doubts(measures, comparison.baseline_measures if comparison else {})
 
         flagged = sorted(calls, key=lambda it: -SEVERITY.index(it.condition))
@@ -134,6 +134,7 @@ class PipeAnalysis:
         calls = [call_of(echo, found, it) for echo, it in zip(echoes, answers, strict=True)]
         if baseline:
             calls = [baseline.accepted(it, found) for it in calls] + baseline.changes(found)
+            found = baseline.covering(found, calls)
         calls = [against_the_drawing(it, found, station.known_features) for it in calls]
         return Reading(shots, found, calls, doubts)
 

@@ -1,12 +1,16 @@
 """What a baseline adds to the reading of one frequency."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from ....models.diagnosis.pipe.changes import changes
 from ....models.diagnosis.pipe.peaks import noise_level
-from ....models.diagnosis.pipe.survey import Survey, valid_range_m
+from ....models.diagnosis.pipe.survey import FEATURE_SPAN_WAVELENGTHS, Survey, valid_range_m
 from ....models.physics.steering import SIGNS, Direction
+from ....models.schema import Floats
 from ...records import CHANGE, SOUND_LABELS, UNKNOWN, Comparison, Indication
 from .calls import Call
 from .figures import ATTENUATION
@@ -29,6 +33,7 @@ class Baseline:
             if all(comparison.residuals[place] is not None for place in places)
         }
         self._changed = any(comparison.changed[n] for it in compared.values() for n in it)
+        self._detectable_v = comparison.detectable_v
         self._expected, self._residuals = (
             replace(shots, members=compared).traces(volts)
             for volts in (comparison.expected, comparison.residuals)
@@ -44,6 +49,30 @@ class Baseline:
             range_m = valid_range_m(axis, call_level * side.full_v, noise_v, side.reach_m)
             sides[direction] = replace(side, range_m=max(side.range_m, found.speed * range_m))
         return replace(found, sides=sides)
+
+    def covering(self, found: Survey, calls: Sequence[Call]) -> Survey:
+        """An accepted echo masks its neighbours, but the comparison may see where echoes mask."""
+        axis, sides = self._shots.axis, {}
+        span_m = FEATURE_SPAN_WAVELENGTHS * axis.probe.wavelength_m + axis.probe.echo_length_m / 2
+        accepted_m = [
+            it.distance_m for it in calls if it.condition == "healthy" and not it.declared
+        ]
+        for direction, side in found.sides.items():
+            along_m = SIGNS[direction] * found.speed * axis.distance_m
+            masked = (np.abs(along_m[:, None] - accepted_m) < span_m).any(axis=1)
+            alone_v = np.where(masked, np.inf, side.detectable_v)
+            least_v = np.min([alone_v, *self._least_changes_v(direction)], axis=0)
+            sides[direction] = replace(side, detectable_v=least_v)
+        return replace(found, sides=sides)
+
+    def _least_changes_v(self, direction: Direction) -> Iterator[Floats]:
+        """On the distance axis, for each coil that was compared. Either one is enough."""
+        axis, probe = self._shots.axis, self._shots.axis.probe
+        peaks_s = probe.launch_s + probe.burst.end_s / 2 + np.arange(axis.samples) / axis.rate_hz
+        for place in self._shots.members[direction] if self._detectable_v else ():
+            if (least_v := self._detectable_v[place]) is not None:
+                times_s = self._shots.waveforms[place].time.times_s()
+                yield np.interp(peaks_s, times_s, least_v, np.inf, np.inf)
 
     def accepted(self, call: Call, found: Survey) -> Call:
         """Whoever chose the baseline took its echoes as sound, unless they are known not to be."""

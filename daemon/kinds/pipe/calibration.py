@@ -14,7 +14,7 @@ from ....models.physics.torsion import NEPERS_PER_DB
 from ....models.schema import Schema
 from ..calibrating import Calibration, Measure
 from ..choices import parse_options
-from .coverage import front_to_back_db
+from .doubts import front_to_back_db
 from .plan import PipePlan
 from .shots import Shots, sorted_shots
 from .station import PipeStation

@@ -1,4 +1,4 @@
-"""A scan's coverage as numbers, and its traces as maps along the pipe."""
+"""A scan's figures, and its traces as maps along the pipe."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,7 +9,9 @@ from ....models.physics.steering import SIGNS
 from ....models.physics.torsion import NEPERS_PER_DB
 from ....models.schema import Floats
 from ...records import Map
-from .coverage import front_to_back_db
+from .coverage import coverage_of
+from .doubts import front_to_back_db
+from .station import PipeStation
 
 ATTENUATION = "attenuation_db_per_m"
 
@@ -22,18 +24,11 @@ _CURVES: dict[str, Callable[[Side], Floats]] = {
 }
 
 
-def measures_of(surveys: Sequence[Survey]) -> dict[str, float]:
+def measures_of(station: PipeStation, surveys: Sequence[Survey]) -> dict[str, float]:
     """Coverage is that of the main frequency, which comes first."""
     found = surveys[0]
-    axis = next(iter(found.sides.values())).trace.axis
-    measures = {
-        "dead_zone_m": found.speed * axis.dead_zone_m,
-        **{f"range_{it}_m": 0.0 for it in SIGNS},
-        "velocity_m_per_s": found.speed * axis.probe.velocity_m_per_s,
-    }
-    for direction, side in found.sides.items():
-        # Without a scale there is no call level to sink, and the range is what was looked at.
-        measures[f"range_{direction}_m"] = side.range_m if found.scaled else side.reach_m
+    measures = coverage_of(found, station.analysis.call_level_percent / 100)
+    measures["velocity_m_per_s"] = found.speed * found.axis.probe.velocity_m_per_s
     if found.scaled:
         measures["full_echo_v"] = found.curve.at_coils_v
     if len(found.matches) > 1:
@@ -47,7 +42,7 @@ def measures_of(surveys: Sequence[Survey]) -> dict[str, float]:
 
 
 def maps_of(found: Survey) -> dict[str, Map]:
-    axis = next(iter(found.sides.values())).trace.axis
+    axis = found.axis
     ends_m = {
         SIGNS[direction]: min(side.reach_m + 2 * axis.probe.echo_length_m, axis.last_m)
         for direction, side in found.sides.items()

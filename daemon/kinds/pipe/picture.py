@@ -3,12 +3,13 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from ...monitoring.blind_stretches import from_measures
 from ...records import SOUND_LABELS, UNKNOWN
 from ...store.reader import StoreReader
 from .station import PipeStation
 
 # From Okabe and Ito's palette, which suits colour-blind readers.
-_SOUND, _DAMAGE, _DOUBT = "#0072b2", "#d55e00", "#777777"
+_SOUND, _DAMAGE, _DOUBT, _BLIND = "#0072b2", "#d55e00", "#777777", "#e69f00"
 _CURVES = {
     "envelope_v": ("envelope", "#222222", "-", 0.8),
     "dac_v": ("full reflection", _SOUND, "--", 1.0),
@@ -35,6 +36,9 @@ def draw(figure: Figure, station: PipeStation, store: StoreReader, scan_id: int)
     axes.axvspan(distance_m[0], -measures["range_backward_m"], color=_DOUBT, alpha=0.12, lw=0)
     beyond = (measures["range_forward_m"], distance_m[-1])
     axes.axvspan(*beyond, color=_DOUBT, alpha=0.12, lw=0, label="out of range")
+    for number, stretch_m in enumerate(from_measures(measures, "m")):
+        label = "" if number else f"blind to {measures['detectable_percent']:.2g} %"
+        axes.axvspan(*stretch_m, color=_BLIND, alpha=0.3, lw=0, label=label)
 
     for it in scan.findings.indications if scan.findings else ():
         at_m = it.distance_m or 0
@@ -57,4 +61,4 @@ def draw(figure: Figure, station: PipeStation, store: StoreReader, scan_id: int)
         places = ([it.distance_m for it in truth], [0.015] * len(truth))
         on_axis = axes.get_xaxis_transform()
         axes.plot(*places, "^", color="#cc79a7", transform=on_axis, label="simulated feature")
-    figure.legend(loc="outside lower center", ncols=7, frameon=False)
+    figure.legend(loc="outside lower center", ncols=4, frameon=False)

@@ -90,6 +90,28 @@ class Template:
             return fit
         return self._refined(record, fit.warp, fit, slip_rad)
 
+    def movable_v(self, expected: Complexes) -> Floats:
+        """The strongest signal that could be one of these echoes, a little out of its place."""
+        return np.asarray(2 * np.sqrt(smoothed(np.abs(expected) ** 2, 2 * self.pulse)))
+
+    def absorbed(self, fit: Fit) -> Floats:
+        """The share of a new echo that the fit would take for weather, at its worst phase."""
+        change, variance = self._leeway(fit.reach)
+        weights = fit.seen / variance
+        normal, _ = self._equations(np.zeros_like(fit.residual), weights, change, fit.warp)
+        # For a Gaussian echo, its products with anything are smoothings.
+        width = self.pulse / math.sqrt(2)
+        overlaps = np.array([smoothed(it * weights, width) for it in self._effects])
+        solved = np.linalg.solve(normal, overlaps)
+        worst = (overlaps.conj() * solved).sum(axis=0).real + abs((overlaps * solved).sum(axis=0))
+        energy = smoothed(weights, width / math.sqrt(2)) + 1e-300
+        return np.asarray(math.sqrt(math.pi / 8) * worst / energy)
+
+    def _leeway(self, reach: float) -> tuple[float, Floats]:
+        """The usual size of the effects that are not free, and the variance that they leave."""
+        change = min(_LEAST_CHANGE + _CHANGE_PER_STRETCH * reach, _MOST_CHANGE)
+        return change, self.noise_v**2 + (ECHO_PRECISION + change / 4) ** 2 * self.power
+
     def _refined(
         self, record: Baseband, warp: Warp, rigid: Fit | None, slip_rad: Floats | None
     ) -> Fit:
@@ -100,8 +122,7 @@ class Template:
             reach = rigid.reach if rigid else float(np.abs(self.stretches - warp.stretch).min())
             if slip_rad is not None:
                 aligned = self._unslipped(record, warp, aligned, expected, slip_rad)
-            change = min(_LEAST_CHANGE + _CHANGE_PER_STRETCH * reach, _MOST_CHANGE)
-            variance = self.noise_v**2 + (ECHO_PRECISION + change / 4) ** 2 * self.power
+            change, variance = self._leeway(reach)
             difference = (aligned - self.healthy.envelope) * seen
             steps, residual = self._explain(difference, seen * trust / variance, change, warp)
             residual *= seen
@@ -122,6 +143,9 @@ class Template:
         slip_rad: Floats,
     ) -> Complexes:
         """Moves each echo onto the expected one. Its phase gives the way to within whole turns."""
+        # Where no old echo could have moved to, moving would only shred a new one.
+        level_v = np.sqrt(smoothed(np.abs(aligned) ** 2, self.pulse))
+        slip_rad = slip_rad * (level_v < self.movable_v(expected))
         turned_rad = np.angle(smoothed(aligned * expected.conj(), self.pulse))
         turns = np.arange(-1, 2) if slip_rad.max() > np.pi else np.zeros(1)
         moves_rad = np.clip(turned_rad + 2 * np.pi * turns[:, None], -slip_rad, slip_rad)
@@ -191,6 +215,13 @@ class Template:
         self, difference: Complexes, weights: Floats, change: float, warp: Warp
     ) -> tuple[Floats, Complexes]:
         """The likeliest sizes of the four warps, and what all the effects leave."""
+        amounts = np.linalg.solve(*self._equations(difference, weights, change, warp))
+        return amounts[:4], difference - (amounts @ self._effects.view(float)).view(complex)
+
+    def _equations(
+        self, difference: Complexes, weights: Floats, change: float, warp: Warp
+    ) -> tuple[Floats, Floats]:
+        """The normal equations for the effects' sizes."""
         # A bond that changes the gain changes the passband too.
         passband = change + abs(math.log(abs(warp.gain))) / 2
         beyond = (warp.stretch - self.stretches.mean()) / (self.stretches.std() + 1e-6)
@@ -209,8 +240,7 @@ class Template:
         ):
             normal[2:4, 2:4] += np.outer(per_step, per_step) / usual**2
             pull[2:4] -= per_step * now / usual**2
-        amounts = np.linalg.solve(normal, pull)
-        return amounts[:4], difference - (amounts @ effects).view(complex)
+        return normal, pull
 
     def _trust(self, residual: Complexes, variance: Floats, seen: Flags) -> Floats:
         misfit = smoothed(np.abs(residual) ** 2, self.pulse) / variance

@@ -32,6 +32,8 @@ _STEEPEST_DRIFT, _MOST_DRIFT = 100.0, 0.08
 _PLACING = (1.3, 0.1)
 # A change stands this many times above the scatter, and above a usual baseline's worst misfit.
 _LEAST_LIMIT, _MARGIN = 5.0, 3.0
+# Filtering and smoothing leave about half of an echo's peak, and the scatter may lie against it.
+_SURE_OVER_LIMIT = 2.7
 
 
 class TooLong(ValueError):
@@ -62,6 +64,8 @@ class Change:
     """The residual on the baseline's times, with unit norm, for comparing one scan with another."""
     expected: Floats
     residual: Floats
+    detectable_v: Floats
+    """The least added echo that is sure to count if it peaks there. Infinite if not compared."""
 
 
 class Reference:
@@ -143,6 +147,8 @@ class Reference:
         residual[self._inside(time)] = left_v
         filtered_v = band_filter(inside_v, time.sample_rate_hz, self._band_hz)
         expected[self._inside(time)] = filtered_v - left_v
+        detectable_v = np.full(len(volts), np.inf, np.float32)
+        detectable_v[self._inside(time)] = self._detectable_v(fit, slip_rad, allowed, inside_time)
         index = math.sqrt(np.sum(np.abs(unexplained) ** 2) / self._energy)
         return Change(
             index=index,
@@ -158,7 +164,21 @@ class Reference:
             shape=scaled / (np.linalg.norm(scaled) or 1),
             expected=expected,
             residual=residual,
+            detectable_v=detectable_v,
         )
+
+    def _detectable_v(self, fit: Fit, slip_rad: Floats, allowed: Floats, time: TimeBase) -> Floats:
+        """An echo must pass the limit with what the fit and the slipping of modes leave of it."""
+        template = self._template
+        limit_v = _SURE_OVER_LIMIT * self._limit * np.sqrt(allowed)
+        movable_v = template.movable_v(template.healthy.envelope)
+        slipped_v = 2 * np.sin(np.minimum(slip_rad, np.pi) / 2) * movable_v
+        least_v = (limit_v + slipped_v) / np.maximum(1 - template.absorbed(fit), 1e-3)
+        least_v[~fit.seen] = np.inf
+        # All of an echo's middle must be seen that well, and not only its peak.
+        times_s = fit.warp.backward(time.times_s()) + template.pulse_s * np.c_[[-0.5, 0, 0.5]]
+        least_v = np.interp(times_s, template.times_s, least_v, np.inf, np.inf).max(axis=0)
+        return np.asarray(abs(fit.warp.gain) * least_v)
 
     def _inside(self, time: TimeBase) -> slice:
         inside = time.between(*self._window_s or (time.t0_s, time.end_s))

@@ -21,6 +21,10 @@ FEATURE_SPAN_WAVELENGTHS = 3.5
 _BLOCKING = 0.5
 # How much of a declared feature's echo may be left once its ideal shape is subtracted.
 _SHAPE_ERROR = 0.1
+# The curve may overstate a full reflection by this factor.
+_CURVE_ERROR = 1.2
+# Within this share of an echo's length, a defect's echo goes out with the declared feature's.
+_SUBTRACTED_WITH_IT = 0.6
 _FLEXURAL_SHARE, _FLEXURAL_ORDER = 0.2, 3
 
 
@@ -47,6 +51,8 @@ class Side:
     noise_v: Floats
     call_v: Floats
     """The call level, raised wherever noise or a ghost could reach it."""
+    detectable_v: Floats
+    """The least echo that is sure to pass it. Infinite at a declared feature."""
     echoes: list[Echo]
     set_aside: list[tuple[float, float]]
     """The signed distance and the reflection of each echo that ghosts explain."""
@@ -66,6 +72,10 @@ class Survey:
     curve: Curve
     scaled: bool
     """If not, the strongest echo stands in for a full reflection, and sizes are lower bounds."""
+
+    @property
+    def axis(self) -> Axis:
+        return next(iter(self.sides.values())).trace.axis
 
     @property
     def echoes(self) -> list[Echo]:
@@ -169,11 +179,17 @@ class _Picker:
             for top, *_ in grouped(peaks_over(axis, rest, plain_v, reach_m), span_m)
             if all(abs(it.distance_m - self._scale * top.distance_m) > span_m for it in echoes)
         ]
+        # Noise and ghosts can lie against a defect's echo as well as pass for one.
+        detectable_v = _CURVE_ERROR * (call_v + ghosts.possible_v + shadow_v + 1.5 * noise_v)
+        for peak in self._known.values():
+            off_m = np.abs(axis.distance_m - peak.distance_m)
+            detectable_v[off_m < _SUBTRACTED_WITH_IT * axis.probe.echo_length_m] = np.inf
         return Side(
             trace=self._trace,
             full_v=self._full_v,
             noise_v=noise_v,
             call_v=call_v,
+            detectable_v=detectable_v,
             echoes=echoes,
             set_aside=set_aside,
             reach_m=reach_m,

@@ -4,6 +4,7 @@ from echoes import BAND_HZ, TIME
 
 from toneburst.daemon.monitoring import alarms
 from toneburst.daemon.monitoring.baselines import baseline_history, change_baseline
+from toneburst.daemon.monitoring.blind_stretches import from_measures
 from toneburst.daemon.monitoring.monitor import Monitor, expected_waveforms
 from toneburst.daemon.monitoring.trends import path_trend
 from toneburst.models.errors import BadInput
@@ -40,6 +41,20 @@ def test_a_threshold_that_has_only_widened_does_not_clear_the_alarm(rod):
     far = [rod.next(added=GROWN, stretch=0.015) for _ in range(4)]
     assert all(it.findings.measures["index"] < it.findings.measures["threshold"] for it in far)
     assert all(it.alarm for it in far)
+
+
+@pytest.mark.parametrize(("at_s", "size"), [(-0.06e-3, 0.12), (1.96e-3, 0.3), (0.55e-3, -0.12)])
+def test_what_hides_at_a_records_end_or_in_an_old_echo_is_stated_blind(rod_with, at_s, size):
+    rod = rod_with(baseline_scans=1, first=1)
+    scan = rod.next(stretch=8e-3, added={at_s + 1e-9: size})
+    assert scan.findings.condition == "healthy"
+    assert scan.findings.measures["detectable_percent"] == 10
+    assert 10 < scan.findings.measures["coverage_percent"] < 60
+    peak_us = np.clip(1.008e6 * at_s + 50, 1, 1997)
+    for stated in (scan.findings, *rod.store.verdicts(scan.id, "final")):
+        blind_us = from_measures(stated.measures, "us")
+        assert any(start < peak_us < end for start, end in blind_us)
+        assert not any(start < 1200 < end for start, end in blind_us)
 
 
 def test_glitches_raise_an_equipment_alarm_and_no_damage_alarm(rod):

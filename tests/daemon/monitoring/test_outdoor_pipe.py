@@ -3,6 +3,7 @@
 import copy
 from contextlib import closing
 
+import numpy as np
 import pipe_scans
 import pytest
 from monitored import OutdoorPipe, Series
@@ -28,10 +29,8 @@ def pipe(commissioned):
     """What a test stores is rolled back, so that all can share what the monitor has learnt."""
     pipe = copy.copy(commissioned)
     pipe._rng, pipe.temperatures_c = copy.deepcopy((pipe._rng, pipe.temperatures_c))
-    with pipe.store.transaction():
-        pipe.store.rows("SAVEPOINT test")
+    with pipe.forgetting():
         yield pipe
-        pipe.store.rows("ROLLBACK TO test")
 
 
 def test_the_seasons_raise_no_alarm_and_a_failed_coil_no_damage_alarm(pipe):
@@ -65,6 +64,19 @@ def test_corrosion_that_starts_in_winter_is_placed_sized_and_found_to_grow(pipe,
     # It has grown evenly from nothing on day 160.
     per_year = change.cross_section_percent * 365 / (percent * 8)
     assert change.measures["growth_percent_per_year"] == pytest.approx(per_year, rel=0.4)
+
+
+def test_in_winter_the_coverage_stops_short_of_a_groove_beside_the_end(pipe):
+    pipe.day, groove = 190, Feature(label="groove", distance_m=3.78, cross_section_percent=8)
+    measures = pipe.next_scan([groove]).findings.measures
+    assert measures["detectable_percent"] < 8
+    assert 3.6 < measures["range_forward_m"] < 3.77
+
+
+def test_a_baseline_narrows_the_blind_stretch_at_a_weld(pipe):
+    first, now = pipe.store.scan(1).findings.measures, pipe.next_scan().findings.measures
+    assert len(pipe_scans.covered_m(now)) < len(pipe_scans.covered_m(first))
+    assert np.diff(pipe_scans.covered_m(now)).sum() > np.diff(pipe_scans.covered_m(first)).sum()
 
 
 def test_a_quick_scan_of_few_shots_is_no_change(pipe):

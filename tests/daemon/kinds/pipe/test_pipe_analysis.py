@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from pipe_scans import SOUND, defect, pipe, shoot
+from pipe_scans import SOUND, barely_covered_defect, covered_m, defect, pipe, shoot, vouches_against
 
 from toneburst.daemon import kinds
 from toneburst.daemon.kinds.pipe.shots import sorted_shots
@@ -39,9 +39,29 @@ def test_a_sound_pipe_is_healthy_with_its_coverage_stated():
     found = findings(pipe())
     assert (found.condition, undeclared(found)) == ("healthy", [])
     assert [it.label for it in found.indications] == ["pipe_end", "pipe_end", "weld", "weld"]
-    assert found.measures["range_forward_m"] == pytest.approx(3.8, abs=0.02)
-    assert found.measures["range_backward_m"] == pytest.approx(2.2, abs=0.02)
-    assert 0.1 < found.measures["dead_zone_m"] < 0.2
+    assert found.measures["detectable_percent"] == 5
+    # All but the dead zone, the welds, the ends, and a wave that came off a weld and an end.
+    covered = [-2.16, -1.34, -1.26, -0.14, 0.14, 1.46, 1.54, 3.68, 3.72, 3.76]
+    assert np.ravel(covered_m(found.measures)) == pytest.approx(covered, abs=0.01)
+
+
+@pytest.mark.parametrize("at_m", [1.501, -1.306, 3.78, -2.185])
+def test_a_defect_that_hides_in_a_weld_or_an_end_is_outside_the_coverage(at_m):
+    station = pipe(defect("groove", at_m, 8))
+    found = findings(station)
+    assert found.condition == "healthy"
+    assert not vouches_against(found.measures, station, station.simulation.pipe.features[-1])
+
+
+@pytest.mark.parametrize("record", [shoot, separated])
+def test_no_defect_of_the_stated_size_within_the_coverage_is_healthy(record):
+    rng, sound = np.random.default_rng(0), pipe()
+    analysis = kinds.analysis_for(sound)
+    stated = findings(sound, record(sound))
+    assert undeclared(stated) == []
+    for _ in range(8):
+        damaged = pipe(barely_covered_defect(stated.measures, sound, rng).model_dump())
+        assert undeclared(analysis.conclude(record(damaged), None).findings)
 
 
 @pytest.mark.parametrize("drive", ["inverted_delay", "carrier_shift"])
@@ -214,7 +234,10 @@ def test_changes_far_under_the_call_level_are_placed_and_sized(at_m):
 def test_an_old_unnamed_echo_is_accepted_and_hides_no_change():
     old, unnamed = defect("groove", 0.6, 25), {"excitation__frequency_hz": 90e3}
     before = pipe(old, **unnamed)
-    assert beside_baseline(before, before, changed=False).condition == "healthy"
+    unchanged = beside_baseline(before, before, changed=False)
+    assert unchanged.condition == "healthy"
+    assert not any(start < 0.68 < end for start, end in covered_m(unchanged.measures))
+    assert not any(start < 0.52 < end for start, end in covered_m(unchanged.measures))
     found = beside_baseline(before, pipe(old, defect("groove", 2.9, 1.2), **unnamed))
     assert [it.distance_m for it in found.indications if it.label == "change"] == pytest.approx(
         [2.9], abs=0.02

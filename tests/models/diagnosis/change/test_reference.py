@@ -1,6 +1,9 @@
+from collections import Counter
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from echoes import BAND_HZ, TIME, echoes
+from echoes import BAND_HZ, TIME, echoes, least_echo_trials
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d
@@ -53,6 +56,19 @@ def test_a_change_on_top_of_an_old_echo_is_seen_at_any_phase(reference, offset_s
     assert reference.compare(volts, TIME).excess > 1
 
 
+def test_an_echo_of_the_detectable_size_is_found():
+    rng = np.random.default_rng(0)
+    outcomes = Counter(it for _ in range(12) for it in least_echo_trials(rng, 8))
+    assert outcomes == {"sound, unchanged": 12, "found": 96}
+
+
+@pytest.mark.parametrize("at_s", [1.1e-3, 1.2e-3, 1.3e-3])
+def test_modes_that_may_move_apart_do_not_shred_a_new_echo(at_s):
+    rng, early = np.random.default_rng(0), {"old": {0.3e-3: 1.0, 0.6e-3: 0.3}, "noise": 0.01}
+    reference = Reference([(echoes(rng, **early), TIME)], BAND_HZ, None)
+    assert reference.compare(echoes(rng, 0.008, added={at_s: 0.05}, **early), TIME).excess > 1
+
+
 def test_the_threshold_follows_the_baselines_scatter():
     rng = np.random.default_rng(0)
     excess = {}
@@ -95,7 +111,8 @@ def test_any_record_gets_figures_that_can_be_stored(samples, t0_s, shape, baseli
     reference = Reference([(volts, time)] * baselines, band_hz, None)
     for other in (volts, noise[1], 0 * volts):
         change = reference.compare(other, time)
-        assert all(np.isfinite(it).all() for it in vars(change).values())
+        assert (change.detectable_v >= 0).all()
+        assert all(np.isfinite(it).all() for it in vars(replace(change, detectable_v=0)).values())
 
 
 def second_mode(rng, late_s, **weather):
