@@ -109,6 +109,22 @@ def test_the_other_guess_works_too(probe_on, driver, quirk):
     probe.place((-100, 30))
 
 
+def test_a_zaber_lift_has_its_own_microstep(probe_on):
+    probe = probe_on("zaber", probe={"lift_microstep_um": 0.125})
+    probe.place((0, 0))
+    assert probe.gantry.motors[2].position_mm() == pytest.approx(20)
+
+
+def test_a_zaber_reply_that_fails_its_checksum_is_not_believed(probe_on, monkeypatch):
+    probe = probe_on("zaber", simulation__quirks=["zaber_checksums"])
+    probe.place((0, 0))
+    device = probe.simulated.devices["probe"]
+    answer = device.answer
+    monkeypatch.setattr(device, "answer", lambda it: answer(it).replace(b"-- 5", b"-- 4"))
+    with pytest.raises(InstrumentError, match="garbled"):
+        probe.positioner.stage.position_mm()
+
+
 def test_a_zaber_set_to_another_resolution_is_refused(probe_on):
     probe = probe_on("zaber", probe={"resolution": 32})
     probe.simulated.devices["probe"].receive(bytearray(b"/1 2 set resolution 128\n"))
@@ -142,6 +158,15 @@ def test_a_lost_position_is_noticed_and_homed_away(probe_on, driver, fault, afte
         probe.reopen()
     assert probe.faults.struck[fault] == 1
     probe.place((50, 60))
+
+
+@each_controller
+def test_the_readings_after_a_power_cut_at_rest_are_not_given(probe_on, driver):
+    probe = probe_on(driver)
+    probe.place((10, 20))
+    probe.faults.add("stage_power_cut", times=1)
+    with pytest.raises(PositionLost):
+        probe.positioner.stage.position_mm()
 
 
 @pytest.mark.parametrize("driver", ["zaber", "esp300"])

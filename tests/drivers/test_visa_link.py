@@ -89,6 +89,12 @@ def test_an_identity_left_from_the_last_connection_is_not_taken_for_the_new_one(
     assert link_to(address).query("ECHO? next") == "next"
 
 
+def test_an_identity_left_by_another_client_is_not_taken_either(link_to, address, device):
+    device.bench.faults.add("late_reply_after_reconnect", times=1)
+    assert device.receive(bytearray(b"*IDN?\n")) == b""
+    assert link_to(address).query("ECHO? next") == "next"
+
+
 def test_a_query_cut_short_by_a_signal_does_not_answer_the_next(link_to, address, monkeypatch):
     link = link_to(address)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
