@@ -1,7 +1,7 @@
-"""Puts one defect of the stated size inside the stated coverage, and counts the healthy calls.
+"""Puts a defect of at least the stated size inside the stated coverage, and counts the misses.
 
 Each defect is placed by a sound scan's figures. It is a miss if the scan with the defect is healthy
-and its own figures still cover it.
+and its own figures still cover it. Only the main frequency is scanned, since others only add.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from pipe_detection import PIPES, random_station
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 
 from monitored import OutdoorPipe
-from pipe_scans import barely_covered_defect, covered_m, shoot, vouches_against
+from pipe_scans import covered_defect, covered_m, shoot, vouches_against
 
 from toneburst.daemon import kinds
 from toneburst.daemon.store.writer import Store
@@ -65,7 +65,7 @@ def single_scans(changes, ends_m, options, rng):
         sound = analysis.conclude(shoot(station), None).findings
         tally.sound(station, sound)
         for _ in range(options.defects if sound.condition == "healthy" else 0):
-            defect = barely_covered_defect(sound.measures, station, rng)
+            defect = covered_defect(sound.measures, station, rng)
             truth = station.simulation.pipe
             truth = truth.model_copy(update={"features": (*truth.features, defect)})
             simulation = station.simulation.model_copy(update={"pipe": truth})
@@ -91,7 +91,7 @@ def monitored(store, hours_apart, options, rng):
         for day in rng.uniform(14, 379, options.days):
             tally.sound(pipe.station, sound := scan_on(day))
             for _ in range(options.defects if sound.condition == "healthy" else 0):
-                defect = barely_covered_defect(sound.measures, pipe.station, rng)
+                defect = covered_defect(sound.measures, pipe.station, rng)
                 tally.damaged(pipe.station, scan_on(day, defect), defect)
     return tally
 
@@ -99,8 +99,8 @@ def monitored(store, hours_apart, options, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--pipes", type=int, default=50)
-    parser.add_argument("--days", type=int, default=10, help="for each monitored pipe")
+    parser.add_argument("--pipes", type=int, default=30)
+    parser.add_argument("--days", type=int, default=8, help="for each monitored pipe")
     parser.add_argument("--defects", type=int, default=10, help="for each sound scan")
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)

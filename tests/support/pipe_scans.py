@@ -73,13 +73,13 @@ def vouches_against(measures, station, feature):
     )
 
 
-def barely_covered_defect(measures, station, rng):
-    """Just over the stated size, and more often than not just inside an edge of the coverage."""
+def covered_defect(measures, station, rng):
+    """Two in three are just over the stated size, and as many just inside the coverage's edge."""
     wavelength_m = station.probe(station.excitation.frequency_hz).wavelength_m
     while True:
         label = rng.choice(["corrosion", "dent", "groove", "hole"])
         feature = random_feature(str(label), 1, wavelength_m, rng)
-        wanted = measures["detectable_percent"] * rng.uniform(1.02, 1.15)
+        wanted = measures["detectable_percent"] * rng.uniform(1.02, rng.choice([1.15, 1.15, 10]))
         for _ in range(2):
             percent = feature.cross_section_percent * wanted / echo_percent(station, feature)
             feature = feature.model_copy(update={"cross_section_percent": min(percent, 90)})

@@ -6,12 +6,13 @@ from ....models.diagnosis.pipe.survey import Survey
 from ....models.physics.steering import SIGNS
 from ....models.schema import Floats, Interval
 from ...monitoring.blind_stretches import as_measures, joined, stated_size, stretches_of
+from .station import PipeStation
 
 # An echo at the call level is missed half of the time.
 _SURE_OVER_CALL_LEVEL = 2.5
 
 
-def coverage_of(found: Survey, call_level: float) -> dict[str, float]:
+def coverage_of(station: PipeStation, found: Survey) -> dict[str, float]:
     """A blind stretch at the far end, such as the one before a pipe's end, shortens the range."""
     dead_zone_m = found.speed * found.axis.dead_zone_m
     distance_m = found.speed * found.axis.distance_m
@@ -22,7 +23,9 @@ def coverage_of(found: Survey, call_level: float) -> dict[str, float]:
         inside = (distance_m >= dead_zone_m) & (distance_m <= to_m)
         looked_at[direction] = distance_m[inside], (side.detectable_v / side.full_v)[inside]
     everywhere = np.concatenate([detectable for _, detectable in looked_at.values()])
-    size = stated_size(everywhere, _SURE_OVER_CALL_LEVEL * call_level)
+    size = stated_size(
+        everywhere, _SURE_OVER_CALL_LEVEL * station.analysis.call_level_percent / 100
+    )
 
     ranges_m = dict.fromkeys(SIGNS, 0.0)
     blind_m: list[Interval] = []

@@ -4,6 +4,7 @@ import math
 
 from ....models.diagnosis.pipe.survey import Side, Survey
 from ....models.physics.steering import Direction
+from .coverage import coverage_of
 from .station import PipeStation
 
 _WORST_FRONT_TO_BACK_DB = 12
@@ -60,9 +61,15 @@ def doubts_of(station: PipeStation, found: Survey, direction: Direction, main: b
     }
     wanted_m = max(2 * axis.dead_zone_m, station.analysis.required_range_m or 0, *seen_m.values())
     wanted_m = min([wanted_m, *(at_m for it, at_m in seen_m.items() if it.label == "pipe_end")])
-    if found.scaled and side.range_m < wanted_m:
+    range_m = side.range_m if found.scaled else math.inf
+    if station.analysis.required_range_m:
+        # It binds the range that the result states, but for the blind stretch before an end.
+        stated_m = coverage_of(station, found)[f"range_{direction}_m"]
+        if stated_m + 2 * axis.probe.echo_length_m < wanted_m:
+            range_m = stated_m
+    if range_m < wanted_m:
         doubts.append(
-            f"the valid range ends at {side.range_m:.2f} m; average more shots, record for "
+            f"the valid range ends at {range_m:.2f} m; average more shots, record for "
             "longer, or raise `analysis.call_level_percent`"
         )
     return doubts

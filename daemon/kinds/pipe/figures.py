@@ -27,7 +27,7 @@ _CURVES: dict[str, Callable[[Side], Floats]] = {
 def measures_of(station: PipeStation, surveys: Sequence[Survey]) -> dict[str, float]:
     """Coverage is that of the main frequency, which comes first."""
     found = surveys[0]
-    measures = coverage_of(found, station.analysis.call_level_percent / 100)
+    measures = coverage_of(station, found)
     measures["velocity_m_per_s"] = found.speed * found.axis.probe.velocity_m_per_s
     if found.scaled:
         measures["full_echo_v"] = found.curve.at_coils_v

@@ -37,7 +37,7 @@ def draw(figure: Figure, station: PipeStation, store: StoreReader, scan_id: int)
     beyond = (measures["range_forward_m"], distance_m[-1])
     axes.axvspan(*beyond, color=_DOUBT, alpha=0.12, lw=0, label="out of range")
     for number, stretch_m in enumerate(from_measures(measures, "m")):
-        label = "" if number else f"blind to {measures['detectable_percent']:.2g} %"
+        label = "" if number else "not covered"
         axes.axvspan(*stretch_m, color=_BLIND, alpha=0.3, lw=0, label=label)
 
     for it in scan.findings.indications if scan.findings else ():

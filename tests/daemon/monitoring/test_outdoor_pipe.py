@@ -18,7 +18,7 @@ from toneburst.models.specimens.pipe_truth import Feature
 @pytest.fixture(scope="module")
 def commissioned(tmp_path_factory):
     with closing(Store(tmp_path_factory.mktemp("pipe"))) as store:
-        pipe = OutdoorPipe(store, seed=2, hours_apart=37)
+        pipe = OutdoorPipe(store, seed=2, hours_apart=37, excitation__other_frequencies_hz=[96e3])
         for _ in range(pipe.baseline_scans):
             pipe.next_scan()
         yield pipe

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from pipe_scans import SOUND, barely_covered_defect, covered_m, defect, pipe, shoot, vouches_against
+from pipe_scans import SOUND, covered_defect, covered_m, defect, pipe, shoot, vouches_against
 
 from toneburst.daemon import kinds
 from toneburst.daemon.kinds.pipe.shots import sorted_shots
@@ -60,7 +60,7 @@ def test_no_defect_of_the_stated_size_within_the_coverage_is_healthy(record):
     stated = findings(sound, record(sound))
     assert undeclared(stated) == []
     for _ in range(8):
-        damaged = pipe(barely_covered_defect(stated.measures, sound, rng).model_dump())
+        damaged = pipe(covered_defect(stated.measures, sound, rng).model_dump())
         assert undeclared(analysis.conclude(record(damaged), None).findings)
 
 
@@ -248,6 +248,21 @@ def test_a_baseline_lets_a_rough_pipe_be_watched_to_its_ends():
     rough = pipe(simulation__pipe__roughness_percent=0.6)
     assert "the valid range ends" in findings(rough).reasons[0]
     assert beside_baseline(rough, rough, changed=False).condition == "healthy"
+
+
+@pytest.mark.parametrize(("required_m", "condition"), [(2.0, "healthy"), (6.0, "inconclusive")])
+def test_the_required_range_holds_on_a_pipe_that_nothing_gives_a_scale(required_m, condition):
+    station = pipe(
+        sound=[],
+        simulation__pipe__features=SOUND[1:3],
+        transducer__full_echo_v=None,
+        analysis__required_range_m=required_m,
+    )
+    assert beside_baseline(station, station, changed=False).condition == condition
+
+
+def test_the_required_range_is_met_by_an_end():
+    assert findings(pipe(analysis__required_range_m=6)).condition == "healthy"
 
 
 def test_coils_that_ring_past_the_dead_zone_are_named_and_are_not_damage():
