@@ -53,8 +53,6 @@ def in_volts(values: Floats, name: str) -> Floats:
 
 def time_base(times: Floats, name: str) -> tuple[float | None, float]:
     """The sample rate, unless the times' unit is in doubt, and the first time."""
-    if "\ufffd" in name:
-        raise ValueError(f"the unit in {name!r} is not UTF-8 text; save it as UTF-8, or write `us`")
     times = np.asarray(times, float)
     interval = (times[-1] - times[0]) / max(len(times) - 1, 1)
     if not (interval > 0 and np.abs(off_grid(times, interval)).max() <= _ROUNDING * interval):

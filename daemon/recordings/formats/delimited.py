@@ -14,11 +14,6 @@ from ..text_lines import text_lines
 _PADDING = ' \t\n,;|"\xa0'
 
 
-def lines_of(file: Path) -> Iterator[str]:
-    """Only the numbers and a few keywords matter, and those are ASCII."""
-    return text_lines(file, errors="replace")
-
-
 def split(line: str, delimiter: str | None) -> list[str]:
     """`None` stands for spaces."""
     if delimiter is None:
@@ -66,7 +61,7 @@ def read_numbers(
 
     def cleaned() -> Iterator[str]:
         nonlocal number, line
-        for line in itertools.islice(lines_of(file), first, None):
+        for line in itertools.islice(text_lines(file), first, None):
             number += 1
             if is_empty(line):
                 continue

@@ -7,10 +7,10 @@ from pathlib import Path
 from .. import limits
 from ..cells import is_number, unguarded
 from ..recording import Channel
-from ..text_lines import DELIMITERS
+from ..text_lines import DELIMITERS, text_lines
 from . import tektronix_csv
 from .columns import channels_of
-from .delimited import is_empty, lines_of, numeric_columns, read_numbers, split
+from .delimited import is_empty, numeric_columns, read_numbers, split
 
 _HEAD_LINES = 200
 _NO_VALUE = re.compile(r"(?i)#\w+/?\w*[!?]|#?n/a|na|null|-")
@@ -20,7 +20,7 @@ _NO_PAIR_OF_INTEGERS = re.compile(r"(?i)^-0,|,0\d|e|^[^,]*$")
 
 def read(file: Path) -> list[Channel]:
     limits.require_file_size(file)
-    head = list(itertools.islice(lines_of(file), _HEAD_LINES))
+    head = list(itertools.islice(text_lines(file), _HEAD_LINES))
     if delimiter := tektronix_csv.delimiter_of(head):
         return tektronix_csv.read(file, head, delimiter)
 

@@ -150,13 +150,14 @@ def test_without_seconds_there_is_no_time_base(tmp_path, text):
         ("t,v\n#DIV/0!,0.5\n" + "".join(ROWS), "neither a heading nor a row"),
         ("".join(ROWS).replace("\n", " mV\n"), "line 1"),
         ("512,498\n" * 20, "one number or two"),
+        ("t,A (µV)\n" + "".join(ROWS), "save it as UTF-8"),
         (above(ROWS[:-1]), "299 of 300 samples"),
         (above([*ROWS[:50], *ROWS[51:], ROWS[-1]]), "do not rise evenly"),
     ],
     ids=lambda it: it[:20],
 )
 def test_what_is_wrong_with_a_text_file_is_named(tmp_path, text, complaint):
-    (tmp_path / "a.csv").write_text(text)
+    (tmp_path / "a.csv").write_text(text, encoding="cp1252")
     with pytest.raises(BadInput, match=complaint):
         open_recording(tmp_path / "a.csv")
 
