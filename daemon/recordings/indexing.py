@@ -48,28 +48,37 @@ def same_time_base(a: TimeBase, b: TimeBase) -> bool:
 
 
 def _scan(find: Callable[[str], Path], rows: dict[str, Row]) -> RecordedScan:
-    repeats: dict[object, dict[Locator, RecordedTrace]] = {}
+    members = list(rows.values())
+    shifted = any(row.t0_s for row in members)
+    repeats: dict[object, list[RecordedTrace]] = {}
+    places: dict[object, str] = {}
     for place, row in rows.items():
         try:
             trace = _trace(find(row.file), place, row)
+            if shifted and row.t0_s is None and not trace.timed_from_trigger:
+                raise ValueError("has no t0_s, though other rows do; fill it in, also if it is 0")
+            samples = row.path, row.frequency_hz, trace.shots_at
+            if (first := places.setdefault(samples, place)) != place:
+                raise ValueError(f"repeats the very same samples as {first}; name others")
             key = (row.path, row.frequency_hz, trace.target.channel, row.take)
-            _add_repeat(repeats.setdefault(key, {}), trace)
+            repeats.setdefault(key, []).append(trace)
+            _require_alike(repeats[key][0], trace)
         except (ValueError, BadInput) as error:
             raise BadInput(f"{place}: {error}") from None
-    members = list(rows.values())
     temperatures_c = [row.temperature_c for row in members if row.temperature_c is not None]
     return RecordedScan(
         name=members[0].scan,
         recorded_at=next((row.time for row in members if row.time), None),
         temperature_c=float(np.median(temperatures_c)) if temperatures_c else None,
         stopped_because=next((it.stopped_because for it in members if it.stopped_because), None),
-        traces=tuple(
-            next(iter(group.values())).model_copy(
-                update={"shots": sum(it.shots for it in group.values()), "shots_at": tuple(group)}
-            )
-            for group in repeats.values()
-        ),
+        traces=tuple(map(_joined, repeats.values())),
     )
+
+
+def _joined(repeats: list[RecordedTrace]) -> RecordedTrace:
+    shots_at = tuple(at for it in repeats for at in it.shots_at)
+    shots = sum(it.shots for it in repeats)
+    return repeats[0].model_copy(update={"shots": shots, "shots_at": shots_at})
 
 
 def _find_file(folder: Path, name: str) -> Path:
@@ -172,8 +181,7 @@ def _sample_rate_hz(channel: Channel, row: Row) -> float:
     return rate_hz
 
 
-def _add_repeat(group: dict[Locator, RecordedTrace], repeat: RecordedTrace) -> None:
-    first = next(iter(group.values()), repeat)
+def _require_alike(first: RecordedTrace, repeat: RecordedTrace) -> None:
     same_time = same_time_base(first.time, repeat.time)
     facts = {
         (it.target.tx_mm, it.target.rx_mm, it.target.recorded_fault, it.label)
@@ -185,6 +193,3 @@ def _add_repeat(group: dict[Locator, RecordedTrace], repeat: RecordedTrace) -> N
             f"repeats the path of {first.place} with another {what}, so the two cannot be "
             "averaged; give it another path or scan"
         )
-    if same := group.get(repeat.shots_at[0]):
-        raise ValueError(f"repeats the very same samples as {same.place}; remove one")
-    group[repeat.shots_at[0]] = repeat

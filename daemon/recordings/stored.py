@@ -20,7 +20,7 @@ from .files import naming
 from .recording import Locator, OnDemand, Origin, RecordedScan, RecordedTrace, Recording
 
 
-class _Header(Schema):
+class WaveformHeader(Schema):
     """A stored waveform without its samples."""
 
     model_config = ConfigDict(extra="ignore")
@@ -34,7 +34,7 @@ class _Header(Schema):
 @dataclass(frozen=True)
 class StoredWaveform:
     id: int
-    header: _Header
+    header: WaveformHeader
     label: str | None
     """The operator's latest."""
 
@@ -102,7 +102,9 @@ def stored_waveforms(store: StoreReader, scan_id: int) -> list[StoredWaveform]:
         return None
 
     query = "SELECT id, header FROM waveforms WHERE scan = ? ORDER BY step, position"
-    headers = {key: _Header.model_validate_json(text) for key, text in store.rows(query, scan_id)}
+    headers = {
+        key: WaveformHeader.model_validate_json(text) for key, text in store.rows(query, scan_id)
+    }
     return [StoredWaveform(key, header, label(header.target)) for key, header in headers.items()]
 
 

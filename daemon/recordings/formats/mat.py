@@ -1,7 +1,7 @@
 """MATLAB's MAT files: versions 5 to 7 here, and 7.3 as HDF5.
 
 SciPy's reader is not used. With one byte of a type code changed, `loadmat` 1.17 ends the process
-with a segmentation fault; it also unpacks a variable of any size.
+with a segmentation fault. It also loads a variable whole, where an export is read a row at a time.
 """
 
 import math
@@ -19,18 +19,8 @@ from ..recording import Channel
 from .arrays import channels_among
 
 _HEADER_BYTES = 128
-_TYPES = {
-    1: "i1",
-    2: "u1",
-    3: "i2",
-    4: "u2",
-    5: "i4",
-    6: "u4",
-    7: "f4",
-    9: "f8",
-    12: "i8",
-    13: "u8",
-}
+_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 12: "i8", 13: "u8"}
+_TYPES |= {7: "f4", 9: "f8"}
 _MATRIX, _COMPRESSED, _UTF8 = 14, 15, 16
 _CELL, _STRUCT, _CHAR, _NUMERIC = 1, 2, 4, range(6, 16)
 _COMPLEX_OR_LOGICAL = 0x0A00
@@ -68,16 +58,8 @@ def open_tree(file: Path) -> dict[str, Any]:
     try:
         for kind, body in _elements(data[_HEADER_BYTES:], order):
             if kind == _COMPRESSED:
-                (size,) = struct.unpack(
-                    f"{order}4xI", zlib.decompressobj().decompress(body[:4096], 8)
-                )
-                limits.require_size(unpacked_bytes := unpacked_bytes + size)
-                unpacker = zlib.decompressobj()
-                kind, body = next(
-                    _elements(memoryview(unpacker.decompress(body, size + 16)), order)
-                )
-                if not unpacker.eof:
-                    raise zlib.error
+                kind, body = _unpacked(body, order, unpacked_bytes)
+                unpacked_bytes += len(body)
             if kind != _MATRIX:
                 raise KeyError(kind)
             tree.update(_contents(body, order, None))
@@ -104,6 +86,17 @@ def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
         else:
             yield kind, data[at + 8 : at + 8 + size]
         at += 8 + size + (0 if kind == _COMPRESSED else -size % 8)
+
+
+def _unpacked(packed: memoryview, order: str, earlier_bytes: int) -> tuple[int, memoryview]:
+    """Its tag is unpacked first, as that states the size."""
+    (size,) = struct.unpack(f"{order}4xI", zlib.decompressobj().decompress(packed[:4096], 8))
+    limits.require_size(earlier_bytes + size)
+    unpacker = zlib.decompressobj()
+    element = unpacker.decompress(packed, size + 16)
+    if not unpacker.eof:
+        raise zlib.error
+    return next(_elements(memoryview(element), order))
 
 
 def _contents(matrix: memoryview, order: str, name: str | None) -> Iterator[tuple[str, Any]]:

@@ -132,6 +132,14 @@ def test_a_manifest_from_excel_is_the_same_recording(
         ("path,file,sample rate (MHz)\nP,sub/w.npy,3", "did you mean `sample_rate_hz`"),
         ("path,file\nP,C:\\data\\w.npy", "on a Windows drive"),
         ('path,file,notes\nP,sub/w.npy,"six inch\nQ,sub/w.npy,\n', "line 2: a quotation mark"),
+        (
+            "path,file,row,sample_rate_hz,t0_s\nP,sub/w.npy,0,1e6,-2e-5\nQ,sub/w.npy,1,1e6,",
+            "line 3: has no t0_s",
+        ),
+        (
+            "path,file,row,sample_rate_hz,channel\nP,sub/w.npy,0,1e6,1\nP,sub/w.npy,0,1e6,2",
+            "line 3: .*very same samples as .*line 2",
+        ),
         ("path,file\nS\u00fcd,sub/w.npy", "save it as UTF-8"),
     ],
 )
