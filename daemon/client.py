@@ -49,10 +49,10 @@ class Client:
 
     def __init__(self, url: str, token: str | None = None, timeout_s: float = 60) -> None:
         self._locate: Callable[[], tuple[str, str | None]] = lambda: (url.rstrip("/"), token)
+        # Loading the certificates is slow, and plain HTTP has no use for them.
+        verify = not url.startswith("http:")
         # A proxy named in the environment would be handed the token.
-        self._http = httpx.Client(
-            timeout=timeout_s, trust_env=False, verify=not url.startswith("http:")
-        )
+        self._http = httpx.Client(timeout=timeout_s, trust_env=False, verify=verify)
 
     @classmethod
     def of(cls, folder: Path, timeout_s: float = 60) -> Self:

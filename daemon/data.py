@@ -93,11 +93,12 @@ class ScanData:
     @property
     def times_s(self) -> Floats:
         """(waveform, sample), counted from the launch of the wave."""
-        bases = [(it.header.time.t0_s, it.header.time.sample_rate_hz) for it in self.waveforms]
-        t0_s, rate_hz = np.reshape(
-            bases[:1] if len(set(bases)) == 1 else bases, (-1, 2, 1)
-        ).swapaxes(0, 1)
-        return np.broadcast_to(t0_s + np.arange(self.shape[1]) / rate_hz, self.shape)
+        bases = [it.header.time for it in self.waveforms]
+        if len(set(bases)) == 1:  # one row then stands for all, and takes no more memory
+            bases = bases[:1]
+        counts = np.arange(self.shape[1])
+        times_s = [it.t0_s + counts / it.sample_rate_hz for it in bases]
+        return np.broadcast_to(times_s, self.shape)
 
 
 @dataclass(frozen=True)

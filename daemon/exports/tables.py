@@ -9,7 +9,7 @@ import numpy as np
 from ..data import ScanData
 from ..recordings.recording import RecordedScan
 from ..recordings.stored import recorded_scan
-from ..records import Indication, Verdict
+from ..reports.summary import flat_row
 
 Rows = list[dict[str, Any]]
 RESULTS = ("scans", "paths", "indications")
@@ -28,10 +28,12 @@ def result_tables(scan: ScanData) -> dict[str, Rows]:
     return {
         "scans": [mark | scan_row(scan)],
         "paths": [
-            mark | _flat(it, operator_label=corrected.get((it.path, it.frequency_hz)))
+            mark
+            | flat_row(it, exclude_none=False)
+            | {"operator_label": corrected.get((it.path, it.frequency_hz))}
             for it in scan.verdicts
         ],
-        "indications": [mark | _flat(it) for it in scan.indications],
+        "indications": [mark | flat_row(it, exclude_none=False) for it in scan.indications],
     }
 
 
@@ -87,7 +89,3 @@ def as_columns(rows: Sequence[dict[str, Any]]) -> Iterator[tuple[str, Any]]:
             yield name, np.array([value or "" for value in values], object)
         else:
             yield name, np.array(values, float)
-
-
-def _flat(record: Verdict | Indication, **more: Any) -> dict[str, Any]:
-    return record.model_dump(exclude={"measures"}) | more | record.measures

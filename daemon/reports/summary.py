@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..records import Findings, Indication, Scan, Verdict
+from ..records import SOUND_LABELS, Findings, Indication, Scan, Verdict
 from ..store.reader import StoreReader
 from . import quantities
 
@@ -24,16 +24,18 @@ def scan_summary(store: StoreReader, scan_id: int) -> dict[str, Any]:
         "alarm": scan.alarm,
         "reasons": findings.reasons,
         **findings.measures,
-        "paths": [_flat(verdict) for verdict in store.worst_verdicts(scan_id)],
-        "indications": [_flat(found) for found in findings.indications],
+        "paths": [flat_row(verdict) for verdict in store.worst_verdicts(scan_id)],
+        "indications": [flat_row(found) for found in findings.indications],
     }
 
 
 def indication_table(scan: Scan) -> dict[str, Any]:
-    """Numbered as in the pictures."""
+    """`flagged` tells each row that may be damage from a weld or an end."""
     found = scan.findings.indications if scan.findings else ()
-    return quantities.table({"no.": number} | _flat(it) for number, it in enumerate(found, 1))
+    table = quantities.table({"no.": number} | flat_row(it) for number, it in enumerate(found, 1))
+    return table | {"flagged": [it.label not in SOUND_LABELS for it in found]}
 
 
-def _flat(record: Verdict | Indication) -> dict[str, Any]:
-    return record.model_dump(exclude_none=True, exclude={"measures"}) | record.measures
+def flat_row(record: Verdict | Indication, exclude_none: bool = True) -> dict[str, Any]:
+    """With its measures beside its other fields."""
+    return record.model_dump(exclude_none=exclude_none, exclude={"measures"}) | record.measures

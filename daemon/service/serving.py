@@ -9,9 +9,9 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import quote
 
 from ...models.errors import BadInput
+from ..dashboard.link import dashboard_link
 from ..station.schema import Station
 from ..store.database import ADDRESS_FILE, TOKEN_FILE, StoreError
 from ..web.app import build_app
@@ -33,8 +33,7 @@ class Served:
 
     @property
     def link(self) -> str:
-        """For a terminal only. A browser keeps the fragment out of its requests."""
-        return f"{self.url}/#token={quote(self.token)}"
+        return dashboard_link(self.url, self.token)
 
 
 def serve(

@@ -9,9 +9,7 @@ from ..options import data_option
 @data_option
 def dashboard(data: Path) -> None:
     """Print the link to a running service's dashboard. It holds the token: keep it secret."""
-    from urllib.parse import quote
-
     from ...client import locate
+    from ...dashboard.link import dashboard_link
 
-    url, token = locate(data)
-    click.echo(f"{url}/#token={quote(token)}" if token else url)
+    click.echo(dashboard_link(*locate(data)))
