@@ -8,8 +8,9 @@ from typing import Any
 
 from ...models.errors import BadInput
 from ..data import DataFolder, open_data
+from ..monitoring.baselines import baseline_at
 from ..recordings.exported import Cover, scan_key
-from ..recordings.stored import baseline_of, origins_of
+from ..recordings.stored import origins_of
 from .containers import write_hdf5, write_mat
 from .destination import whole_or_nothing
 from .folders import write_csv, write_manifest
@@ -30,7 +31,9 @@ def export_scans(
     """`scans` are as typed: `7`, `3-9` or `last`. Says what was written."""
     file_format, out = _format_and_name(folder, out, file_format)
     with open_data(folder) as data, data.store.snapshot():
-        ids = _chosen(data, scans)
+        chosen = _chosen(data, scans)
+        added = [] if results_only else _missing_baseline(data, chosen)
+        ids = sorted(chosen + added)
         query = "SELECT 1 FROM waveforms WHERE scan = ? LIMIT 1"
         sampled = [] if results_only else [it for it in ids if data.store.rows(query, it)]
         cover = Cover(
@@ -41,15 +44,21 @@ def export_scans(
         with whole_or_nothing(out, replace) as unfinished:
             _WRITERS[file_format](unfinished, map(data.scan, track(ids, "Exporting")), cover)
         sources = sorted({data.scan(it).source for it in ids})
-        left_out = sorted(set(baseline_of(data.store, sampled)) - set(sampled))
     return {
         "out": str(out),
         "format": file_format,
         "scans": len(ids),
         "scans_with_waveforms": len(sampled),
         "sources": sources,
-        "baseline_left_out": left_out,
+        "baseline_added": added,
     }
+
+
+def _missing_baseline(data: DataFolder, chosen: list[int]) -> list[int]:
+    """Without it, a replay could call a scan healthy whose damage shows only as a change."""
+    baseline = baseline_at(data.store, data.store.scan(chosen[-1]))
+    members = set(baseline.scans if baseline else ())
+    return sorted(it for it in members.difference(chosen) if it < chosen[-1])
 
 
 def _format_and_name(folder: Path, out: Path | None, chosen: str | None) -> tuple[str, Path]:

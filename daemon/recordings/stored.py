@@ -12,7 +12,7 @@ from pydantic import ConfigDict
 from ...models.errors import BadInput
 from ...models.schema import Schema
 from ...models.signal.timebase import TimeBase
-from ..monitoring.baselines import current_baseline
+from ..monitoring.baselines import baseline_history
 from ..records import UNKNOWN, Quality, Scan, Target, Verdict
 from ..store import database
 from ..store.reader import StoreReader
@@ -72,19 +72,22 @@ def origins_of(store: StoreReader, ids: Sequence[int]) -> list[Origin]:
         source, station = scan.provenance.source, scan.provenance.station
         if not origins or (origins[-1].source, origins[-1].station) != (source, station):
             origins.append(Origin(first_scan=scan.id, source=source, station=station))
-    if baseline := baseline_of(store, ids):
-        # A replay takes its first scans as healthy, which a later part of a history may not be.
-        leading = [it for it in ids if it <= max(baseline)]
-        complete = tuple(it for it in leading if store.scan(it).state == "complete")
+    baselines = baseline_history(store, store.scan(ids[-1]).series) if ids else []
+    if members := {scan_id for baseline in baselines for scan_id in baseline.scans}:
         monitoring = origins[-1].station.setdefault("monitoring", {})
-        monitoring["baseline_scans"] = len(leading) if complete == baseline else 0
+        monitoring["baseline_scans"] = _leading_count(store, ids, members)
     return origins
 
 
-def baseline_of(store: StoreReader, ids: Sequence[int]) -> tuple[int, ...]:
-    """The scans that the last of these is compared with."""
-    baseline = current_baseline(store, store.scan(ids[-1]).series) if ids else None
-    return baseline.scans if baseline else ()
+def _leading_count(store: StoreReader, ids: Sequence[int], members: set[int]) -> int:
+    """A replay takes its first scans as healthy, so count only those that were in a baseline."""
+    count = 0
+    for number, scan_id in enumerate(ids, 1):
+        if scan_id in members:
+            count = number
+        elif store.scan(scan_id).state == "complete":
+            break
+    return count
 
 
 def stored_waveforms(store: StoreReader, scan_id: int) -> list[StoredWaveform]:

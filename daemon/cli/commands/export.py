@@ -47,8 +47,5 @@ def export(
         f"Wrote {done['out']} ({done['format']}): {done['scans']} {' and '.join(done['sources'])} "
         f"scan(s), {done['scans_with_waveforms']} with waveforms."
     )
-    if left_out := done["baseline_left_out"]:
-        click.echo(
-            "It lacks the baseline, so a replay cannot look for change. To include that, add "
-            f"--scan {','.join(map(str, left_out))}"
-        )
+    if added := done["baseline_added"]:
+        click.echo(f"That includes their baseline: scan(s) {', '.join(map(str, added))}.")

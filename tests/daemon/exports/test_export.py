@@ -185,12 +185,24 @@ def test_scans_of_different_things_have_no_one_station(store, another_scan, tmp_
     assert open_recording(tmp_path / "one.h5").station == store.scan(3).provenance.station
 
 
-def test_an_excerpt_never_becomes_its_own_baseline(store, another_scan, tmp_path):
-    def baseline_scans(path):
-        return open_recording(path).station["monitoring"]["baseline_scans"]
+def test_an_excerpt_brings_its_baseline_and_never_becomes_its_own(store, another_scan, tmp_path):
+    def scans_and_baseline(chosen):
+        export(store, "--out", out := tmp_path / f"{chosen}.h5", "--scan", chosen)
+        recording = open_recording(out)
+        names = [scan.name for scan in recording.scans]
+        return names, recording.station["monitoring"]["baseline_scans"]
 
-    another_scan(baseline_scans=1)
-    change_baseline(store, "set", [1], "an engineer", force=True)
-    assert "add --scan 1" in export(store, "--out", tmp_path / "late", "--scan", 3).stdout
-    export(store, "--out", tmp_path / "both", "--scan", "1,3")
-    assert [baseline_scans(tmp_path / name) for name in ("data", "late", "both")] == [1, 0, 1]
+    for _ in range(3):
+        another_scan(baseline_scans=1)
+    change_baseline(store, "set", [4], "an engineer", force=True)
+    assert scans_and_baseline("5") == (["4", "5"], 1)
+    assert scans_and_baseline("3") == (["3"], 0)
+
+
+def test_a_replay_keeps_the_first_scans_of_a_baseline_that_was_extended(store, another_scan):
+    for _ in range(3):
+        another_scan()
+    change_baseline(store, "set", [1, 3], "an engineer", force=True)
+    change_baseline(store, "extend", [5], "an engineer", force=True)
+    # Scan 2 was aborted, and so is passed over.
+    assert open_recording(store.folder).station["monitoring"]["baseline_scans"] == 3
