@@ -25,11 +25,14 @@ def path_view(store: StoreReader, scan_id: int, path: str) -> dict[str, Any]:
         if (its_own := store.verdicts(scan_id, stage, path))
     }
     judged = verdicts.get("final") or verdicts.get("provisional")
+    if "final" in verdicts:
+        verdicts.pop("provisional", None)
     measures = judged.measures if judged else {}
     fitted = sum(it.time.samples for it in waveforms) <= _MOST_FITTED_SAMPLES
     baselines = expected_waveforms(store, scan_id, path) if fitted else [None] * len(waveforms)
     return {
         "waveforms": [waveform_view(*pair) for pair in zip(waveforms, baselines, strict=True)],
+        "judged_at_hz": judged and judged.frequency_hz,
         "verdicts": [verdict_view(it) | {"stage": stage} for stage, it in verdicts.items()],
         "gate_us": [measures[end] for end in _GATE] if _GATE[0] in measures else None,
         "figures": quantities.figures(

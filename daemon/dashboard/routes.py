@@ -75,6 +75,7 @@ def whole_history(store: Reader, series: Id = 0) -> dict[str, Any]:
                     "label": quantities.heading(it.name),
                     "scans": it.scans,
                     "values": it.values,
+                    "thresholds": it.thresholds,
                     "range": it.plot_range,
                 }
                 for it in history.trends(lines)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..records import SOUND_LABELS, Map, Verdict
+from ..records import Map, Verdict
 from ..reports import quantities
 from ..reports.history import lines_of_scan
 from ..reports.summary import indication_table
@@ -32,10 +32,7 @@ def scan_view(store: StoreReader, scan_id: int) -> dict[str, Any]:
             }
             for path, target in store.planned_paths(scan_id).items()
         ],
-        "indications": [
-            found.model_dump() | {"severity": int(found.label not in SOUND_LABELS)}
-            for found in (findings.indications if findings else ())
-        ],
+        "indications": findings.indications if findings else (),
         "indication_table": indication_table(scan),
         "maps": [_map_view(name, it) for name, it in maps.items() if len(it.values) > 1],
         "curves": [

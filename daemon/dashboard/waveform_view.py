@@ -21,6 +21,7 @@ def waveform_view(waveform: Waveform, baseline: Floats | None = None) -> dict[st
     windowed[inside] = volts[inside] - (volts[inside].mean() if volts[inside].size else 0)
     band_hz = target.band_hz or occupied_band_hz(windowed, time.sample_rate_hz)
     picture = spectrogram(windowed, time, 1.7 * band_hz[1])
+    filtered = band_filter(windowed, time.sample_rate_hz, band_hz)
     return {
         "channel": target.channel,
         "frequency_hz": target.frequency_hz,
@@ -30,8 +31,9 @@ def waveform_view(waveform: Waveform, baseline: Floats | None = None) -> dict[st
         "window_us": target.window_s and [time_s * 1e6 for time_s in target.window_s],
         "peak_v": float(np.abs(windowed).max()),
         "raw_v": _thinned(volts),
-        "filtered_v": _thinned(band_filter(windowed, time.sample_rate_hz, band_hz)),
+        "filtered_v": _thinned(filtered),
         "baseline_v": None if baseline is None else _thinned(baseline),
+        "difference_v": None if baseline is None else _thinned(filtered - baseline),
         "spectrogram": {
             "x": [time_s * 1e6 for time_s in picture.time_s],
             "y": [frequency_hz / 1e3 for frequency_hz in picture.frequency_hz],

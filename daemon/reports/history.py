@@ -30,11 +30,14 @@ class Trend:
     name: str
     scans: list[int]
     values: list[float]
+    thresholds: list[float | None]
+    """What each value was judged against, if anything."""
 
     @property
     def plot_range(self) -> tuple[float, float]:
         """Never so narrow that a figure's last digits look like a trend."""
-        low, high = min(self.values), max(self.values)
+        drawn = [*self.values, *filter(None, self.thresholds)]
+        low, high = min(drawn), max(drawn)
         margin = max(0.08 * (high - low), 0.02 * abs(high) - (high - low) / 2)
         return low - margin, high + margin
 
@@ -78,8 +81,10 @@ def trends(lines: list[dict[str, Any]]) -> list[Trend]:
     for line in lines:
         for name, value in {"temperature_c": line["temperature_c"], **line["measures"]}.items():
             if value is not None and name not in _NO_TREND:
-                trend = by_name.setdefault(name, Trend(name, [], []))
+                trend = by_name.setdefault(name, Trend(name, [], [], []))
                 trend.scans.append(line["id"])
                 trend.values.append(value)
+                threshold = line["measures"].get("threshold") if name == "index" else None
+                trend.thresholds.append(threshold)
     varying = [trend for trend in by_name.values() if len(set(trend.values)) > 1]
     return sorted(varying, key=lambda trend: trend.name != "index")

@@ -8,9 +8,11 @@ _UNITS = {
     "_percent_per_year": "%/year",
     "_percent_per_scan": "%/scan",
     "_m_per_s": "m/s",
+    "_db_per_m": "dB/m",
     "_percent": "%",
     "_mm2": "mm²",
     "_khz": "kHz",
+    "_rad": "rad",
     "_hz": "Hz",
     "_mm": "mm",
     "_us": "µs",
@@ -26,6 +28,8 @@ _TITLES = {
     "index": "Damage index",
     "rapid": "RAPID",
     "cross_section": "Cross-section",
+    "plate_coverage": "Coverage of the whole plate",
+    "layout_judged": "Share of the layout judged",
 }
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import yaml
 
 from ...models.errors import BadInput
-from ..monitoring.alarms import list_alarms
-from ..records import UNKNOWN
+from ..monitoring.alarms import Alarm, list_alarms
+from ..records import UNKNOWN, Scan
 from ..store.reader import StoreReader
 from . import quantities
 from .history import trends
@@ -71,23 +72,36 @@ def _series(store: StoreReader, lines: list[dict[str, Any]]) -> dict[str, Any]:
         or not before
         or before["condition"] != line["condition"]
     ]
-    ended = store.scan(last["id"]).finished_at or last["started_at"]
+    scans = [_scan(store, line) for line in detailed.values()]
     return {
         "first": first,
-        "last": last,
+        "last": scans[0],
         "count": len(lines),
         "conditions": Counter(line["condition"] for line in lines).most_common(),
         "listed": changes[-_MOST_SCANS_LISTED:],
         "trends": _data_url(_trend_picture(lines)),
-        "alarms": [
-            alarm
-            for alarm in list_alarms(store, include_cleared=True)
-            if alarm.series in (None, last["series"])
-            and alarm.raised_at <= ended
-            and (alarm.cleared_at is None or alarm.cleared_at >= first["started_at"])
-        ],
-        "scans": [_scan(store, line) for line in detailed.values()],
+        "alarms": _alarms(store, store.scan(last["id"]), since=first["started_at"]),
+        "scans": scans,
     }
+
+
+def _alarms(store: StoreReader, scan: Scan, since: str) -> list[Alarm]:
+    """Those that stood at some time from `since` to the scan's end.
+
+    A campaign over part of a structure has a series of its own, and its report must not keep
+    quiet about the rest.
+    """
+    origin, series = scan.provenance, {None, scan.series}
+    if origin.source != "replayed":
+        query = "SELECT id FROM series WHERE source = ? AND instr(station || '/', ? || '/') = 1"
+        series.update(it for (it,) in store.rows(query, origin.source, origin.station["name"]))
+    return [
+        alarm
+        for alarm in list_alarms(store, include_cleared=True)
+        if alarm.series in series
+        and alarm.raised_at <= (scan.finished_at or scan.started_at)
+        and (alarm.cleared_at is None or alarm.cleared_at >= since)
+    ]
 
 
 def _scan(store: StoreReader, line: dict[str, Any]) -> dict[str, Any]:
@@ -103,7 +117,10 @@ def _scan(store: StoreReader, line: dict[str, Any]) -> dict[str, Any]:
     settings = {key: it for key, it in scan.provenance.station.items() if it and key != "file"}
     if scan.provenance.source != "simulated":
         settings.pop("simulation", None)
+    alarms = _alarms(store, scan, since=scan.finished_at or scan.started_at)
+    elsewhere = any(it.category == "damage" and it.series != scan.series for it in alarms)
     return line | {
+        "alarm": scan.alarm or elsewhere,
         "provenance": scan.provenance,
         "reasons": scan.findings.reasons if scan.findings else ("the scan has not closed",),
         "figures": quantities.figures(line["measures"]),
@@ -130,6 +147,9 @@ def _trend_picture(lines: list[dict[str, Any]]) -> bytes | None:
     conditions = {line["id"]: line["condition"] for line in lines}
     for axes, trend in zip(column, shown, strict=True):
         axes.plot(trend.scans, trend.values, color="#bbbbbb", lw=0.8)
+        if any(trend.thresholds):
+            thresholds = np.array(trend.thresholds, float)
+            axes.plot(trend.scans, thresholds, "_--", color="#d55e00", lw=0.8, label="threshold")
         for condition, (marker, colour) in _MARKS.items():
             pairs = zip(trend.scans, trend.values, strict=True)
             if points := [pair for pair in pairs if conditions[pair[0]] == condition]:
@@ -137,7 +157,7 @@ def _trend_picture(lines: list[dict[str, Any]]) -> bytes | None:
         axes.set_ylabel(quantities.heading(trend.name).replace(" (", "\n("))
         axes.set_ylim(trend.plot_range)
         axes.ticklabel_format(useOffset=False)
-    column[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False)
+    column[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False)
     column[0].set_title(f"{lines[0]['source']} data", loc="right", size=10)
     column[-1].set_xlabel("Scan")
     column[-1].locator_params(axis="x", integer=True)

@@ -20,6 +20,7 @@ from toneburst.daemon.records import (
     Verdict,
     Waveform,
 )
+from toneburst.daemon.reports.history import trends
 from toneburst.daemon.store.writer import Store
 from toneburst.models.signal.timebase import TimeBase
 
@@ -33,39 +34,34 @@ STATION = {
 DAYS = {"2026-03-01": "healthy", "2026-03-02": "damaged", "2026-03-03": "inconclusive"}
 
 
+def add_scan(store, series, source, day, condition):
+    origin = Provenance(
+        source=source,
+        station=STATION,
+        instruments={"scope": "SCOPE,1"},
+        model_sha256="abc123",
+        software_version="0",
+        recorded_at=day,
+    )
+    steps = [Step(targets=(Target(path=it),), time=TIME, shots=1) for it in (HOSTILE, "P2")]
+    scan = store.begin_scan(store.series(series, source), origin, steps)
+    flat = Waveform(target=Target(path=HOSTILE), time=TIME, quality=Quality(), volts=np.zeros(16))
+    store.add_waveforms(scan, 0, [flat])
+    damaged = condition == "damaged"
+    found = (Indication(label="weld", x_mm=7), Indication(x_mm=12.34, y_mm=5, note=HOSTILE))
+    measures = {"thickness_mm": 2 - scan / 10, "attenuation_db_per_m": 0.25}
+    conclusion = Conclusion(
+        findings=Findings(condition=condition, indications=found * damaged, measures=measures),
+        verdicts=(Verdict(path=HOSTILE, label="unknown", reason="no signal"),),
+        concerns=(Concern(category="damage", key="indication", message=HOSTILE),) * damaged,
+    )
+    close_scan(store, scan, conclusion)
+
+
 def store_history(folder, source):
     with closing(Store(folder)) as store:
-        series = store.series(HOSTILE, source)
         for day, condition in DAYS.items():
-            origin = Provenance(
-                source=source,
-                station=STATION,
-                instruments={"scope": "SCOPE,1"},
-                model_sha256="abc123",
-                software_version="0",
-                recorded_at=day,
-            )
-            steps = [Step(targets=(Target(path=it),), time=TIME, shots=1) for it in (HOSTILE, "P2")]
-            scan = store.begin_scan(series, origin, steps)
-            flat = Waveform(
-                target=Target(path=HOSTILE), time=TIME, quality=Quality(), volts=np.zeros(16)
-            )
-            store.add_waveforms(scan, 0, [flat])
-            found = (Indication(x_mm=12.34, y_mm=5, note=HOSTILE),) * (condition == "damaged")
-            findings = Findings(
-                condition=condition, indications=found, measures={"thickness_mm": 2 - scan / 10}
-            )
-            verdict = Verdict(path=HOSTILE, label="unknown", reason="no signal")
-            close_scan(
-                store,
-                scan,
-                Conclusion(
-                    findings=findings,
-                    verdicts=(verdict,),
-                    concerns=(Concern(category="damage", key="indication", message=HOSTILE),)
-                    * len(found),
-                ),
-            )
+            add_scan(store, HOSTILE, source, day, condition)
     return folder
 
 
@@ -96,8 +92,12 @@ def test_a_scans_report_is_complete_self_contained_and_keeps_text_as_text(tmp_pa
         "Not measured (1)",
         "SCOPE,1",
         "abc123",
+        "<dt>Attenuation</dt><dd>0.25",
+        "dB/m",
     ):
         assert wanted in html
+    assert "no damage" not in html.lower()
+    assert re.findall(r'class="flagged"><td>(\d)', html) == ["2"]
     assert "<script" not in html
     assert all(it.startswith("data:") for it in re.findall(r'(?:src|href)="([^"]*)', html))
 
@@ -110,6 +110,28 @@ def test_a_period_that_ends_in_doubt_still_shows_its_damage(tmp_path):
     assert "inconclusive, damage alarm standing" in html
     assert "12.3" in html
     assert "Trends over the period" in html
+
+
+@pytest.mark.parametrize(
+    ("series", "source", "alarm"),
+    [(f"{HOSTILE}/corner", "measured", True), (HOSTILE, "simulated", False)],
+)
+def test_a_healthy_part_does_not_hide_the_structures_alarm(tmp_path, series, source, alarm):
+    with closing(Store(store_history(tmp_path, "measured"))) as store:
+        add_scan(store, series, source, "2026-03-04", "healthy")
+    html = html_of(tmp_path)
+    assert "<strong>Healthy" in html
+    assert ("damage alarm standing" in html, "<td>Standing" in html) == (alarm, alarm)
+
+
+def test_the_damage_index_is_drawn_with_its_threshold():
+    lines = [
+        {"id": 1, "temperature_c": 20, "measures": {"index": 0.1}},
+        {"id": 2, "temperature_c": 25, "measures": {"index": 0.2, "threshold": 0.9}},
+    ]
+    index, temperature = trends(lines)
+    assert (index.thresholds, temperature.thresholds) == ([None, 0.9], [None, None])
+    assert index.plot_range[1] > 0.9
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,13 @@ export function chart({ x, xLabel, yLabel, lines, height = 200, yRange, log, spa
   });
 }
 
+export function trendChart({ label, scans, values, thresholds, range }) {
+  const points = scans.length < 200;
+  const lines = [{ label, values, colour: COLOURS.blue, points }];
+  if (thresholds.some(Boolean)) lines.push({ label: "Threshold", values: thresholds, colour: COLOURS.orange, dash: [4, 3], points });
+  return chart({ x: scans, xLabel: "Scan", yLabel: label, lines, whole: true, height: 170, sync: "trends", yRange: range });
+}
+
 function annotate(plot, items, draw) {
   const { ctx, bbox } = plot;
   ctx.save();

@@ -28,7 +28,8 @@ function pixelsFrom([x, y], [[x0, y0], [x1, y1]]) {
 // The returned node's `update()` draws verdicts that have since been put into `scan.paths`.
 export function pathsPlot(scan, open) {
   const paths = scan.paths.filter((path) => path.ends_mm);
-  const state = { map: scan.maps[0]?.name, shown: "all", hovered: null };
+  // A map's colours span its own values, so a healthy one would show its noise as if it were damage.
+  const state = { map: scan.condition === "healthy" ? "" : scan.maps[0]?.name, shown: "all", hovered: null };
   const [holder, key, hint] = [el("div"), el(".row.key"), el("span.faint.push")];
   const visible = () => paths.filter((it) => state.shown === "all" || (state.shown === "flagged" && it.severity > 0));
   // Hundreds of paths would hide the map beneath them.
@@ -83,7 +84,7 @@ export function pathsPlot(scan, open) {
   };
   const maps = scan.maps.map((map) => [map.name, map.label]);
   const node = el("div",
-    el(".row", maps.length > 0 && choose("Map", maps, state.map, set("map")), choose("Paths", SHOWN, "all", set("shown")), hint),
+    el(".row", maps.length > 0 && choose("Map", [...maps, ["", "No map"]], state.map, set("map")), choose("Paths", SHOWN, "all", set("shown")), hint),
     holder, key);
   node.update = () => {
     plot.redraw();

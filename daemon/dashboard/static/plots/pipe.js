@@ -26,7 +26,7 @@ export function pipePlot(scan) {
     ].filter(({ from, to }) => from < to),
     marks: scan.indications.map((found, at) => ({
       x: found.distance_m, y: peak(found.distance_m) || top / 1e3, label: `${at + 1} ${spaced(found.label)}`,
-      colour: found.severity ? "#c24e00" : "#1b2430",
+      colour: scan.indication_table.flagged[at] ? "#c24e00" : "#1b2430",
     })),
   });
 }

@@ -30,7 +30,7 @@ export function waveformPlots(view, gate_us) {
   if (view.baseline_v) {
     lines.push(
       { label: "Baseline", values: view.baseline_v, colour: COLOURS.grey, dash: [4, 3] },
-      { label: "Difference", values: view.filtered_v.map((volts, at) => volts - view.baseline_v[at]), colour: COLOURS.orange });
+      { label: "Difference", values: view.difference_v, colour: COLOURS.orange });
   }
   const { x, y } = view.spectrogram;
   return el("div",

@@ -2,7 +2,7 @@
 import { download, get, post } from "../api.js";
 import { signed } from "../dialogs.js";
 import { button, card, choose, el, fill, table } from "../dom.js";
-import { COLOURS, chart } from "../plots/chart.js";
+import { trendChart } from "../plots/chart.js";
 import { capital, conditionTag, sourceTag, stamp, tag } from "../words.js";
 import { scanPanel } from "./scan.js";
 
@@ -12,11 +12,6 @@ export function compareView(...ids) {
   const panels = ids.slice(0, 2).map(scanPanel);
   return { node: el(".columns", panels.map((it) => it.node)), onEvent: (event) => panels.forEach((it) => it.onEvent(event)) };
 }
-
-const trendChart = ({ label, scans, values, range }) => chart({
-  x: scans, xLabel: "Scan", yLabel: label, whole: true, height: 170, sync: "trends", yRange: range,
-  lines: [{ label, values, colour: COLOURS.blue, points: scans.length < 200 }],
-});
 
 export function historyView() {
   const [trends, list, actions, picker] = [el(".columns"), el(".wide"), el(".row"), el(".row")];

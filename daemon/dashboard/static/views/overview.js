@@ -4,22 +4,29 @@ import { button, changed, el, fill } from "../dom.js";
 import { CONDITION_TONES, capital, lasting, secondsUntil, stamp } from "../words.js";
 import { scanPanel } from "./scan.js";
 
+const MOST_LINES = 3;
+
 const answer = (id, question, tone, headline, ...details) =>
   el(`section.card.answer.${tone}`, { id }, el("h2", question), el("strong", headline), details);
-const lines = (texts) => texts.slice(0, 3).map((text) => el("p", `${capital(text)}.`));
+const lines = (texts) => [
+  texts.slice(0, MOST_LINES).map((text) => el("p", `${capital(text)}.`)),
+  texts.length > MOST_LINES && el("p", `And ${texts.length - MOST_LINES} more.`),
+];
 const alarmsLink = (alarms) => alarms.length > 0 &&
   el("p", el("a", { href: "#alarms" }, alarms.some((it) => !it.acknowledged_at) ? "Acknowledge" : "Acknowledged; see alarms"));
 
 function structure({ structure: scan, alarms }) {
   const ask = (...parts) => answer("structure", "Is the structure all right?", ...parts);
   const damage = alarms.filter((alarm) => alarm.category === "damage");
-  const asOf = scan && el("p.faint", `Scan ${scan.name ?? scan.id}${scan.campaign ? ` (${scan.campaign})` : ""} was ${scan.condition}, `, stamp(scan.finished_at));
+  const asOf = scan && el("p.faint", el("a", { href: `#scan/${scan.id}` }, `Scan ${scan.name ?? scan.id}`),
+    scan.campaign && ` (${scan.campaign})`, `: ${scan.condition}, `, stamp(scan.finished_at));
   if (damage.length) return ask("bad", "No: damage alarm", lines(damage.map((it) => it.message)), asOf, alarmsLink(damage));
   if (!scan) return ask("doubt", "Not known", el("p", "No scan of the whole plan has finished yet."));
   const overdue = alarms.filter((alarm) => alarm.key === "overdue");
   if (overdue.length && scan.condition === "healthy") return ask("doubt", "Not known: overdue", lines(overdue.map((it) => it.message)), asOf);
   const headline = { healthy: "Yes: healthy", inconclusive: "Not known: inconclusive", damaged: "No: damaged" }[scan.condition];
-  return ask(CONDITION_TONES[scan.condition], headline, lines(scan.reasons), asOf);
+  const why = scan.condition === "healthy" ? ["no damage was found within the coverage that the scan states"] : scan.reasons;
+  return ask(CONDITION_TONES[scan.condition], headline, lines(why), asOf);
 }
 
 function equipment({ state, detail, equipment: { faults, checked_at }, alarms }) {

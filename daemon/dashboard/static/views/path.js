@@ -2,19 +2,13 @@
 import { get, post } from "../api.js";
 import { dialog, signed } from "../dialogs.js";
 import { button, choose, el, figures, fill } from "../dom.js";
-import { COLOURS, chart } from "../plots/chart.js";
+import { trendChart } from "../plots/chart.js";
 import { waveformPlots } from "../plots/waveform.js";
 import { TONES, capital, sourceTag, spaced, tag } from "../words.js";
 
 function trendPlot(points) {
   const column = (name) => points.map((point) => point[name]);
-  return chart({
-    x: column("scan"), xLabel: "Scan", yLabel: "Damage index", whole: true, height: 160,
-    lines: [
-      { label: "Damage index", values: column("index"), colour: COLOURS.blue, points: points.length < 200 },
-      { label: "Threshold", values: column("threshold"), colour: COLOURS.orange, dash: [4, 3] },
-    ],
-  });
+  return trendChart({ label: "Damage index", scans: column("scan"), values: column("index"), thresholds: column("threshold") });
 }
 
 export async function openPath(scan, name) {
@@ -30,14 +24,15 @@ export async function openPath(scan, name) {
   async function draw() {
     const path = await get(`views/scans/${scan.id}/path`, { name });
     const titles = path.waveforms.map((it, at) => [at, `${it.frequency_hz ? `${it.frequency_hz / 1000} kHz, ` : ""}${it.channel}`]);
+    const first = Math.max(path.waveforms.findIndex((it) => it.frequency_hz === path.judged_at_hz), 0);
     const plot = (at) => fill(plots, path.waveforms[at] ? waveformPlots(path.waveforms[at], path.gate_us) : el("p", "It has no stored waveform."));
     fill(body,
       el(".row", sourceTag(scan.source),
-        titles.length > 1 && choose("Waveform", titles, 0, plot),
+        titles.length > 1 && choose("Waveform", titles, first, plot),
         scan.closed && button("Correct label", () => correct(path.labels), "push")),
       path.verdicts.map((it) => el("p", `${capital(it.stage)}: `, tag(spaced(it.label), TONES[it.severity]), ` ${it.detail}`)),
       path.figures.length > 0 && figures(path.figures), plots, path.trend.length > 1 && trendPlot(path.trend));
-    plot(0);
+    plot(first);
   }
 
   await draw();

@@ -50,15 +50,16 @@ export function scanPanel(id) {
     seen = scan.last_verdict;
     const fromAbove = scan.paths.some((path) => path.ends_mm);
     plot = fromAbove ? pathsPlot(scan, open) : scan.curves.length ? pipePlot(scan) : latest;
-    const { headings, rows } = scan.indication_table;
-    const stressed = rows.map((row, at) => (scan.indications[at].severity ? row.map((cell) => el("strong", cell)) : row));
+    const { headings, rows, flagged } = scan.indication_table;
+    const stressed = rows.map((row, at) => (flagged[at] ? row.map((cell) => el("strong", cell)) : row));
     const findings = scan.closed && [
       scan.reasons.length > 0 && el("ul", scan.reasons.map((reason) => el("li", capital(reason)))),
-      el("h3", "Indications"), rows.length ? el(".wide", table(headings, stressed)) : el("p", "None."), figures(scan.figures)];
+      el("h3", "Indications"), rows.length ? el(".wide", table(headings, stressed)) : el("p", "None."),
+      el("h3", "Coverage and figures"), figures(scan.figures)];
     const paths = [el("h3", `${scan.paths.length} paths, worst first`), pathList];
     fill(node,
       el(".row", el("h2", `Scan ${scan.name}`), scan.closed ? conditionTag(scan.condition) : tag("in progress"),
-        sourceTag(scan.source), el("span.faint", when(scan.time), scan.campaign && `, campaign ${scan.campaign}`),
+        scan.alarm && tag("alarm", "bad"), sourceTag(scan.source), el("span.faint", when(scan.time), scan.campaign && `, campaign ${scan.campaign}`),
         scan.closed && button("Report", () => download("views/report", { scan: id }, `scan-${id}.html`), "push")),
       el(".scan", el(fromAbove ? "div" : ".across", plot), el(fromAbove ? "div" : ".across", findings, paths)));
     listPaths();
