@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..monitoring import blind_stretches
 from ..records import Map, Verdict
 from ..reports import quantities
 from ..reports.history import lines_of_scan
@@ -34,6 +35,7 @@ def scan_view(store: StoreReader, scan_id: int) -> dict[str, Any]:
         ],
         "indications": findings.indications if findings else (),
         "indication_table": indication_table(scan),
+        "blind_m": blind_stretches.from_measures(line["measures"], "m"),
         "maps": [_map_view(name, it) for name, it in maps.items() if len(it.values) > 1],
         "curves": [
             {"name": name, "x": it.x_mm, "values": listed(it.values[0])}

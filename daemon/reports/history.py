@@ -7,8 +7,9 @@ from typing import Any
 
 from ...models.errors import BadInput
 from ..store.reader import StoreReader
+from .quantities import BLIND
 
-_NO_TREND = {"threshold", "change_at_us"}
+_NO_TREND = ("threshold", "change_at_us", BLIND)
 _CLOSED = "state IN ('complete', 'aborted')"
 _LINES = """
     SELECT id, series, state, alarm, started_at,
@@ -80,7 +81,7 @@ def trends(lines: list[dict[str, Any]]) -> list[Trend]:
     by_name: dict[str, Trend] = {}
     for line in lines:
         for name, value in {"temperature_c": line["temperature_c"], **line["measures"]}.items():
-            if value is not None and name not in _NO_TREND:
+            if value is not None and not name.startswith(_NO_TREND):
                 trend = by_name.setdefault(name, Trend(name, [], [], []))
                 trend.scans.append(line["id"])
                 trend.values.append(value)

@@ -3,6 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ..monitoring import blind_stretches
+
+BLIND = "blind_"
+"""Begins the name of each end of a stretch that a scan does not cover."""
+
 # Longer endings come before those that they end in.
 _UNITS = {
     "_percent_per_year": "%/year",
@@ -29,6 +34,7 @@ _TITLES = {
     "rapid": "RAPID",
     "cross_section": "Cross-section",
     "plate_coverage": "Coverage of the whole plate",
+    "detectable": "Smallest detectable size",
     "layout_judged": "Share of the layout judged",
 }
 
@@ -52,21 +58,27 @@ def value_text(name: str, value: object) -> str:
     if name == "confidence":
         # Rounding up to 100 % would claim a certainty that no model has.
         return f"{min(value, 0.99):.0%}".replace("%", " %")
-    if name in ("x_mm", "y_mm", "diameter_mm") or name.endswith("_percent"):
-        return f"{round(value, 1) + 0:.1f}"
-    if name.endswith("_m"):
-        return f"{value:.3f}"
-    if name.endswith("_db"):
-        return f"{value:.1f}"
+    unit = title_and_unit(name)[1]
+    if name in ("x_mm", "y_mm", "diameter_mm") or unit in ("%", "dB"):
+        return f"{value:z.1f}"
+    if unit == "m":
+        return f"{value:z.3f}"
     return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
-def figures(measures: Mapping[str, object]) -> list[tuple[str, str]]:
-    """Each as its title, and its value with the unit."""
-    return [
-        (title_and_unit(name)[0], f"{value_text(name, value)} {title_and_unit(name)[1]}".strip())
+def figures(measures: Mapping[str, float]) -> list[tuple[str, str]]:
+    """Each as its title, and its value with the unit. Blind stretches are one figure."""
+    shown = [
+        (title_and_unit(name)[0], _with_unit(name, value))
         for name, value in measures.items()
+        if not name.startswith(BLIND)
     ]
+    stretches = [
+        f"{value_text(name, start)} to {_with_unit(name, end)}"
+        for unit, name in (("m", "distance_m"), ("us", "time_us"))
+        for start, end in blind_stretches.from_measures(measures, unit)
+    ]
+    return [*shown, ("Not covered", ", ".join(stretches))] if stretches else shown
 
 
 def table(rows: Iterable[Mapping[str, object]]) -> dict[str, Any]:
@@ -77,3 +89,7 @@ def table(rows: Iterable[Mapping[str, object]]) -> dict[str, Any]:
         "headings": [heading(name) for name in names],
         "rows": [[value_text(name, row.get(name)) for name in names] for row in rows],
     }
+
+
+def _with_unit(name: str, value: float) -> str:
+    return f"{value_text(name, value)} {title_and_unit(name)[1]}".strip()

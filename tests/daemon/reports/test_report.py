@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from toneburst.daemon.cli.main import main
+from toneburst.daemon.monitoring.blind_stretches import as_measures
 from toneburst.daemon.pipeline.closing import close_scan
 from toneburst.daemon.records import (
     Concern,
@@ -50,6 +51,7 @@ def add_scan(store, series, source, day, condition):
     damaged = condition == "damaged"
     found = (Indication(label="weld", x_mm=7), Indication(x_mm=12.34, y_mm=5, note=HOSTILE))
     measures = {"thickness_mm": 2 - scan / 10, "attenuation_db_per_m": 0.25}
+    measures |= as_measures([(-1.5, -1.25), (2, 2 + scan / 10)], "m")
     conclusion = Conclusion(
         findings=Findings(condition=condition, indications=found * damaged, measures=measures),
         verdicts=(Verdict(path=HOSTILE, label="unknown", reason="no signal"),),
@@ -92,8 +94,8 @@ def test_a_scans_report_is_complete_self_contained_and_keeps_text_as_text(tmp_pa
         "Not measured (1)",
         "SCOPE,1",
         "abc123",
-        "<dt>Attenuation</dt><dd>0.25",
-        "dB/m",
+        "<dt>Attenuation</dt><dd>0.25 dB/m",
+        "<dt>Not covered</dt><dd>-1.500 to -1.250 m, 2.000 to 2.200 m<",
     ):
         assert wanted in html
     assert "no damage" not in html.lower()
@@ -126,8 +128,9 @@ def test_a_healthy_part_does_not_hide_the_structures_alarm(tmp_path, series, sou
 
 def test_the_damage_index_is_drawn_with_its_threshold():
     lines = [
-        {"id": 1, "temperature_c": 20, "measures": {"index": 0.1}},
+        {"id": 1, "temperature_c": 20, "measures": {"index": 0.1, "blind_1_to_m": 1}},
         {"id": 2, "temperature_c": 25, "measures": {"index": 0.2, "threshold": 0.9}},
+        {"id": 3, "temperature_c": None, "measures": {"blind_1_to_m": 2}},
     ]
     index, temperature = trends(lines)
     assert (index.thresholds, temperature.thresholds) == ([None, 0.9], [None, None])

@@ -23,6 +23,7 @@ export function pipePlot(scan) {
       { from: -dead_zone_m, to: dead_zone_m, label: "dead zone" },
       { from: range_forward_m, to: x.at(-1), label: "out of range" },
       { from: x[0], to: -Math.abs(range_backward_m), label: "out of range" },
+      ...scan.blind_m.map(([from, to]) => ({ from, to, label: "not covered" })),
     ].filter(({ from, to }) => from < to),
     marks: scan.indications.map((found, at) => ({
       x: found.distance_m, y: peak(found.distance_m) || top / 1e3, label: `${at + 1} ${spaced(found.label)}`,
