@@ -73,7 +73,7 @@ def submit(page, title, **fields):
 
 
 def test_an_operators_day(page, tmp_path, opened, bench_for):
-    values = small_plate(7, name=HOSTILE, instruments__scope__timeout_s=PATIENCE_MS / 1000)
+    values = small_plate(name=HOSTILE, instruments__scope__timeout_s=PATIENCE_MS / 1000)
     simulated = bench_for(station_of(values))
     go_on = held_after(simulated.bench, records=60)
     values["instruments"] = simulated.instruments.model_dump(mode="json")
@@ -111,18 +111,12 @@ def test_an_operators_day(page, tmp_path, opened, bench_for):
     page.get_by_role("button", name="Acknowledge").click()
     submit(page, "Acknowledge", note=HOSTILE)
     expect(page.locator("main")).to_contain_text(HOSTILE)
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator("#structure")).to_contain_text("Acknowledged")
 
     page.get_by_role("link", name="Probe").click()
     page.get_by_role("button", name="Fire once").click()
     expect(page.locator("main")).to_contain_text("Signal to noise")
-    assert page.errors == []
-
-    page.get_by_role("link", name="Overview").click()
-    service.close()
-    expect(page.locator("#banners")).to_contain_text("No contact")
-    service.start(urlsplit(service.url).port)
-    expect(page.locator("#banners")).to_be_empty()
-    expect(page.locator("#structure")).to_contain_text("Acknowledged")
 
     page.get_by_role("link", name="Queue").click()
     page.get_by_role("button", name="Pause").click()
@@ -136,6 +130,14 @@ def test_an_operators_day(page, tmp_path, opened, bench_for):
         tick.check()
     page.get_by_role("button", name="Compare two").click()
     expect(page.locator("canvas.plane")).to_have_count(2)
+    assert page.errors == []
+
+    page.get_by_role("link", name="Overview").click()
+    service.close()
+    expect(page.locator("#banners")).to_contain_text("No contact")
+    service.start(urlsplit(service.url).port)
+    expect(page.locator("#banners")).to_be_empty()
+    expect(page.locator("#structure")).to_contain_text("Scan 2: damaged")
 
     # The browser itself logs each attempt to reach the service while that is down.
     assert [it for it in page.errors if "net::ERR_" not in it] == []

@@ -7,13 +7,16 @@ import pytest
 from click.testing import CliRunner
 from scipy.io import loadmat
 
-from helpers import run, run_json, small_plate, write_station
+from helpers import small_plate, station_of
+from toneburst.daemon import kinds
 from toneburst.daemon.cli.main import main
 from toneburst.daemon.exports.exporting import export_scans
 from toneburst.daemon.monitoring.baselines import change_baseline
+from toneburst.daemon.pipeline.coordinator import Coordinator
 from toneburst.daemon.recordings.examples import labelled_scans
 from toneburst.daemon.recordings.opening import open_recording
 from toneburst.daemon.recordings.shots import load_shots
+from toneburst.daemon.reports.summary import scan_summary
 from toneburst.models.errors import BadInput, ToneburstError
 
 NAMES = ["out.h5", "out.mat", "out.csv", "out"]
@@ -70,10 +73,12 @@ def test_an_export_opens_exactly_as_its_data_folder_does(store, tmp_path, name):
 
 
 def test_a_plate_scan_replays_from_an_export_to_the_same_result(tmp_path):
-    station = write_station(tmp_path, small_plate())
-    (live,) = run_json("scan", station, "--simulate", "--data", tmp_path / "data")["scans"]
-    run("export", "--data", "data", "--format", "csv", cwd=tmp_path)
-    (again,) = run_json("replay", tmp_path / "data-export-csv", "--data", tmp_path / "b")["scans"]
+    with Coordinator(tmp_path / "data") as coordinator:
+        scanned = coordinator.scan(station_of(small_plate()), simulate=True)
+        export(coordinator.store, "--out", tmp_path / "out", "--format", "csv")
+        recording = open_recording(tmp_path / "out")
+        (replayed,) = coordinator.replay(recording, kinds.station_from(recording.station))
+        live, again = (scan_summary(coordinator.store, it.id) for it in (scanned, replayed))
     assert (again["source"], again["condition"]) == ("replayed", live["condition"])
     assert [it["label"] for it in again["paths"]] == [it["label"] for it in live["paths"]]
     for found, expected in zip(again["indications"], live["indications"], strict=True):
