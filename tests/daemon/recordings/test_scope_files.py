@@ -63,6 +63,14 @@ def test_isf_scaling_by_hand(tmp_path):
     assert (first.sample_rate_hz, first.t0_s) == pytest.approx((1e6, -1.5e-6))
 
 
+def test_a_scope_file_is_timed_from_the_trigger_unless_its_row_says_otherwise(tmp_path):
+    (tmp_path / "a.isf").write_bytes(isf(range(20)))
+    (tmp_path / "manifest.csv").write_text("path,file,t0_s\nown,a.isf,\ngiven,a.isf,4e-6")
+    own, given = open_recording(tmp_path).scans[0].traces
+    assert (own.timed_from_trigger, own.time.t0_s) == (True, pytest.approx(-1.5e-6))
+    assert (given.timed_from_trigger, given.time.t0_s) == (False, 4e-6)
+
+
 @pytest.mark.parametrize("name", ["DPO4000B.isf", "TDS2000.csv", "RTC.csv", "analog_waveform.wfm"])
 def test_half_a_file_is_refused(shared, tmp_path, name):
     whole = (shared / "tektronix" / name).read_bytes()

@@ -126,6 +126,14 @@ def test_a_healthy_part_does_not_hide_the_structures_alarm(tmp_path, series, sou
     assert ("damage alarm standing" in html, "<td>Standing" in html) == (alarm, alarm)
 
 
+def test_a_report_has_no_alarm_from_after_its_scan(tmp_path):
+    with closing(Store(store_history(tmp_path, "measured"))) as store:
+        # The next scan may otherwise raise its alarm within the same millisecond.
+        store.rows("UPDATE scans SET finished_at = '2000-01-01T00:00:00+00:00' WHERE id = 1")
+    assert "<td>Standing" not in html_of(tmp_path, "--scan", 1)
+    assert "<td>Standing" in html_of(tmp_path, "--scan", 2)
+
+
 def test_the_damage_index_is_drawn_with_its_threshold():
     lines = [
         {"id": 1, "temperature_c": 20, "measures": {"index": 0.1, "blind_1_to_m": 1}},

@@ -17,7 +17,7 @@ export function pipePlot(scan) {
   const top = curves.flatMap((curve) => curve.values).reduce((a, b) => Math.max(a, b), 1e-9);
   const { dead_zone_m, range_forward_m, range_backward_m } = scan.measures;
   return chart({
-    x, xLabel: "Distance (m)", yLabel: "Amplitude (V)", height: 380, log: true, yRange: [top / 3e3, top * 3],
+    x, xLabel: "Distance (m); negative is backward, and shaded is not covered", yLabel: "Amplitude (V)", height: 380, log: true, yRange: [top / 3e3, top * 3],
     lines: curves.map(({ name, values }) => ({ ...LINES[name], values: values.map((it) => (it > 0 ? it : null)) })),
     spans: [
       { from: -dead_zone_m, to: dead_zone_m, label: "dead zone" },
