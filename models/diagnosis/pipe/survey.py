@@ -141,6 +141,7 @@ class _Picker:
         self._trace, self._axis = trace, trace.axis
         self._scale = SIGNS[direction] * speed
         self._full_v = curve.volts(direction, trace.axis.distance_m)
+        self._nepers_per_m = curve.nepers_per_m[direction]
         self._known = {it: peak for it, peak in matches.items() if it.direction == direction}
         self._end_phase = end_phase(matches, direction)
 
@@ -180,16 +181,13 @@ class _Picker:
             if all(abs(it.distance_m - self._scale * top.distance_m) > span_m for it in echoes)
         ]
         # Noise and ghosts can lie against a defect's echo as well as pass for one.
-        detectable_v = _CURVE_ERROR * (call_v + ghosts.possible_v + shadow_v + 1.5 * noise_v)
-        for peak in self._known.values():
-            off_m = np.abs(axis.distance_m - peak.distance_m)
-            detectable_v[off_m < _SUBTRACTED_WITH_IT * axis.probe.echo_length_m] = np.inf
+        passing_v = call_v + ghosts.possible_v + shadow_v + 1.5 * noise_v
         return Side(
             trace=self._trace,
             full_v=self._full_v,
             noise_v=noise_v,
             call_v=call_v,
-            detectable_v=detectable_v,
+            detectable_v=self._detectable_v(passing_v),
             echoes=echoes,
             set_aside=set_aside,
             reach_m=reach_m,
@@ -197,6 +195,15 @@ class _Picker:
             leak=ghosts.leak,
             still_ringing=ringing > 0,
         )
+
+    def _detectable_v(self, passing_v: Floats) -> Floats:
+        """Past the last declared feature nothing checks the attenuation, so it may be double."""
+        distance_m, known_m = self._axis.distance_m, [it.distance_m for it in self._known.values()]
+        unchecked_m = np.maximum(distance_m - max(known_m, default=0), 0)
+        curve_error = _CURVE_ERROR * np.exp(np.minimum(self._nepers_per_m * unchecked_m, 20))
+        off_m = np.abs(distance_m[:, None] - known_m)
+        masked = (off_m < _SUBTRACTED_WITH_IT * self._axis.probe.echo_length_m).any(axis=1)
+        return np.where(masked, np.inf, curve_error * passing_v)
 
     def _without_known(self, echoes: Complexes) -> tuple[Complexes, Floats]:
         """Takes the declared features out, so that a defect beside one shows."""

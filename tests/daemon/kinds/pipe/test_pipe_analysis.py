@@ -261,6 +261,12 @@ def test_the_required_range_holds_on_a_pipe_that_nothing_gives_a_scale(required_
     assert beside_baseline(station, station, changed=False).condition == condition
 
 
+def test_past_the_last_declared_feature_the_range_allows_for_twice_the_attenuation():
+    lossy = {"pipe__attenuation_db_per_m": 1.0, "simulation__noise_v": 1e-3}
+    assert findings(pipe(**lossy)).measures["range_forward_m"] > 3.6
+    assert 2.5 < findings(pipe(sound=SOUND[:3], **lossy)).measures["range_forward_m"] < 3.5
+
+
 def test_the_required_range_is_met_by_an_end():
     assert findings(pipe(analysis__required_range_m=6)).condition == "healthy"
 
