@@ -46,7 +46,7 @@ def draw(figure: Figure, station: PipeStation, store: StoreReader, scan_id: int)
         peak = (at_m, float(np.interp(at_m, distance_m, envelope_v)))
         axes.plot(*peak, "o", color=colour, ms=5)
         axes.annotate(
-            f"{it.label} {it.cross_section_percent:.3g} %\n{at_m:+.2f} m",
+            f"{it.label} {it.cross_section_percent:.1f} %\n{at_m:+.3f} m".replace("_", " "),
             peak,
             (0, 32 if it.label == "change" else 7),
             textcoords="offset points",
