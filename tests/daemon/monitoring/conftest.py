@@ -11,12 +11,12 @@ from toneburst.daemon.store.writer import Store
 class Rod(Series):
     """Paths of plain echoes, whose first six scans are the baseline."""
 
-    def __init__(self, store, paths=("A",), baseline_scans=6, first=6, temperature_c=None):
+    def __init__(self, store, paths=("A",), first=6, temperature_c=None, **monitoring):
         values = {
             "name": "rod",
             "kind": "generic",
             "acquisition": {"sample_rate_hz": TIME.sample_rate_hz, "samples": TIME.samples},
-            "monitoring": {"baseline_scans": baseline_scans},
+            "monitoring": {"baseline_scans": 6} | monitoring,
         }
         super().__init__(store, station_of(values))
         self._paths, self._rng = paths, np.random.default_rng(0)

@@ -43,18 +43,23 @@ def test_a_threshold_that_has_only_widened_does_not_clear_the_alarm(rod):
     assert all(it.alarm for it in far)
 
 
-@pytest.mark.parametrize(("at_s", "size"), [(-0.06e-3, 0.12), (1.96e-3, 0.3), (0.55e-3, -0.12)])
+@pytest.mark.parametrize(("at_s", "size"), [(-0.025e-3, 0.12), (1.91e-3, 0.12), (0.55e-3, -0.12)])
 def test_what_hides_at_a_records_end_or_in_an_old_echo_is_stated_blind(rod_with, at_s, size):
     rod = rod_with(baseline_scans=1, first=1)
     scan = rod.next(stretch=8e-3, added={at_s + 1e-9: size})
     assert scan.findings.condition == "healthy"
     assert scan.findings.measures["detectable_percent"] == 10
     assert 10 < scan.findings.measures["coverage_percent"] < 60
-    peak_us = np.clip(1.008e6 * at_s + 50, 1, 1997)
+    peak_us = 1.008e6 * at_s + 50
     for stated in (scan.findings, *rod.store.verdicts(scan.id, "final")):
         blind_us = from_measures(stated.measures, "us")
         assert any(start < peak_us < end for start, end in blind_us)
         assert not any(start < 1200 < end for start, end in blind_us)
+
+
+def test_a_lower_sensitivity_vouches_for_less(rod_with):
+    usual, dull = (rod_with(sensitivity=it).next().findings.measures for it in (1, 0.2))
+    assert dull["coverage_percent"] < usual["coverage_percent"] - 10
 
 
 def test_glitches_raise_an_equipment_alarm_and_no_damage_alarm(rod):

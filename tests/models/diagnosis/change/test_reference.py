@@ -62,11 +62,11 @@ def test_an_echo_of_the_detectable_size_is_found():
     assert outcomes == {"sound, unchanged": 12, "found": 96}
 
 
-@pytest.mark.parametrize("at_s", [1.1e-3, 1.2e-3, 1.3e-3])
-def test_modes_that_may_move_apart_do_not_shred_a_new_echo(at_s):
+def test_modes_that_may_move_apart_do_not_shred_a_new_echo():
     rng, early = np.random.default_rng(0), {"old": {0.3e-3: 1.0, 0.6e-3: 0.3}, "noise": 0.01}
     reference = Reference([(echoes(rng, **early), TIME)], BAND_HZ, None)
-    assert reference.compare(echoes(rng, 0.008, added={at_s: 0.05}, **early), TIME).excess > 1
+    for at_s in np.linspace(1e-3, 1.8e-3, 20):
+        assert reference.compare(echoes(rng, 0.008, added={at_s: 0.05}, **early), TIME).excess > 1
 
 
 def test_the_threshold_follows_the_baselines_scatter():
