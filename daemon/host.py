@@ -26,6 +26,8 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 # Looking for plug-ins reads the metadata of every installed package.
 _NO_PLUG_INS = {"PYDANTIC_DISABLE_PLUGINS": "__all__"}
 _PULSE_S = 0.5
+# Made once: each new Path interns its parts, and the churn enlarges that table by a megabyte.
+_PARENT_STATUS = Path(f"/proc/{os.getppid()}/stat")
 
 
 class InUse(ToneburstError):
@@ -202,7 +204,7 @@ def exit_with_parent() -> threading.Event:
 def parent_is_suspended() -> bool:
     """As by Ctrl-Z, which does not reach a child in a session of its own."""
     try:
-        status = Path(f"/proc/{os.getppid()}/stat").read_bytes()
+        status = _PARENT_STATUS.read_bytes()
     except OSError:
         return False
     return status.rpartition(b") ")[2].startswith(b"T")
