@@ -46,17 +46,20 @@ def parse(file: Path) -> yaml.MappingNode:
         ) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        remedy = (
-            "write a Windows path without the double quotes"
-            if "escape" in str(error.problem)
-            else "check brackets and quotes, put a space after each colon, and indent with spaces"
-        )
-        raise BadInput(f"{file}, line {line}: {error.problem}; {remedy}") from None
+        raise BadInput(f"{file}, line {line}: {error.problem}; {_remedy(error)}") from None
     except (yaml.YAMLError, ValueError, OverflowError):
         raise BadInput(f"{file}: not readable as text; save it as UTF-8") from None
     except RecursionError:
         raise BadInput(f"{file}: is nested too deeply; check its brackets") from None
     return root
+
+
+def _remedy(error: yaml.MarkedYAMLError) -> str:
+    if "escape" in str(error.problem):
+        return "write a Windows path without the double quotes"
+    if "\N{NO-BREAK SPACE}" in (getattr(error.problem_mark, "buffer", None) or ""):
+        return "the file has no-break spaces, as pasted from a web page; type those spaces again"
+    return "check brackets and quotes, put a space after each colon, and indent with spaces"
 
 
 def values_of(file: Path, root: yaml.MappingNode) -> dict[str, Any]:

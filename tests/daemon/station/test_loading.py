@@ -34,6 +34,11 @@ def test_yaml_reads_20e6_as_text_but_it_counts_as_a_number(tmp_path):
     assert load_edited(tmp_path, "20.0e+6", "20e6").acquisition.sample_rate_hz == 20e6
 
 
+def test_a_no_break_space_is_named_as_the_cause(tmp_path):
+    with pytest.raises(BadInput, match="no-break spaces"):
+        load_edited(tmp_path, "kind: plate", "kind:\N{NO-BREAK SPACE}plate")
+
+
 def test_a_model_is_found_beside_the_station_file(tmp_path):
     station = load_edited(tmp_path, "# model: my", "model: my")
     assert station.analysis.model == tmp_path / "my-plate.safetensors"
