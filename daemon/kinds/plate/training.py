@@ -170,7 +170,11 @@ def _started(
     station: PlateStation, options: Options, fresh: MlIsta, recorded: Examples | None
 ) -> MlIsta:
     network = model_for(station.with_model(options.start)).network
-    if not recorded or network.architecture != fresh.architecture:
+    # The tonebursts only start a network, and their band's last digits depend on the processor.
+    given, wanted = (
+        it.architecture.model_dump(exclude={"toneburst_band"}) for it in (network, fresh)
+    )
+    if not recorded or given != wanted:
         raise BadInput(
             f"--set start={options.start}: fine-tuning needs a labelled recording, and the --arch "
             "and settings that made that model"
