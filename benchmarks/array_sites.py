@@ -14,8 +14,8 @@ SITES_MM = np.add(
 )
 
 
-def damage_at(at_mm):
-    return Delamination(x_mm=at_mm[0], y_mm=at_mm[1])
+def damage_at(at_mm, diameter_mm=10):
+    return Delamination(x_mm=at_mm[0], y_mm=at_mm[1], diameter_mm=diameter_mm)
 
 
 def untracked(items, _description):

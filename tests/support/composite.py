@@ -5,6 +5,7 @@ from itertools import combinations
 
 import h5py
 import numpy as np
+from scipy import ndimage
 
 from helpers import station_of, station_values
 from toneburst.daemon.kinds.array.simulation import averaged_scan, specimen
@@ -44,6 +45,16 @@ def array_waveforms(volts, station=None):
 def against(healthy_volts, changed=False):
     records = list(healthy_volts.reshape(-1, healthy_volts.shape[-1]))
     return Comparison(records, records, [changed] * len(records), {}, records)
+
+
+def rim_of_mm(coverage):
+    """The covered pixels that adjoin a blind one."""
+    covered = coverage.values > 0
+    rows, columns = np.nonzero(covered & ~ndimage.binary_erosion(covered))
+    height, width = covered.shape
+    return np.c_[
+        np.linspace(*coverage.x_mm, width)[columns], np.linspace(*coverage.y_mm, height)[rows]
+    ]
 
 
 def write_open_guided_waves(folder, *damages_mm, temperature_c=20.0, khz=(40, 60, 80), seed=0):

@@ -7,6 +7,8 @@ import numpy as np
 
 from ....models.diagnosis.array.echoes import Echoes
 from ....models.diagnosis.array.images import Imager, Scatterer
+from ....models.diagnosis.array.sensitivity import sensitivity_of
+from ....models.schema import Floats
 from ...records import (
     CHANGE,
     UNKNOWN,
@@ -28,6 +30,11 @@ _NO_BASELINE = (
     "an array is judged against a baseline, and this series has none; scan the healthy plate a few "
     "times and choose those scans with `toneburst baseline set`, or replay with --baseline-scans"
 )
+_BLIND = (
+    "the paths could show damage in only {:.0%} of the area between the transducers; average more "
+    "shots, add a baseline nearer this temperature, or add paths"
+)
+_LEAST_COVERAGE = 0.8
 _LEAST_WAVEFORM_SHARE = 0.9
 _MOST_MISFIT = 0.6
 # A damage of several wavelengths may not focus, but it changes its paths by more than this.
@@ -89,46 +96,63 @@ class ArrayAnalysis:
         found = scatterers if scatterers[0].sharp or (gross and changed) else []
         if not found and (changed or gross):
             doubts.append("the signals differ from the baseline, but no one place explains it")
-        indications = tuple(self._indication(it, echoes, gross) for it in found)
+        maps = self._maps(focus, echoes)
+        measures = {
+            "contrast": scatterers[0].contrast,
+            "slowness_percent": 100 * float(echoes.slowness.excess[0]),
+        }
+        # Any damage's own echoes would count as noise, and understate what could be seen.
+        if not (found or doubts):
+            least = sensitivity_of(self._layout, self._imager, echoes)
+            maps["coverage"] = Map(x_mm=least.x_mm, y_mm=least.y_mm, values=1.0 * least.covered)
+            measures["coverage_percent"] = round(100 * least.share, 1)
+            measures["plate_coverage_percent"] = round(100 * float(least.covered.mean()), 1)
+            if least.share < _LEAST_COVERAGE:
+                doubts.append(_BLIND.format(least.share))
+            else:
+                measures["detectable_new_damage_mm"] = round(least.diameter_mm, 1)
+        indications = tuple(self._indication(it, echoes, gross, it is not found[0]) for it in found)
         damage = [f"damage at ({it.x_mm:.0f}, {it.y_mm:.0f}) mm" for it in indications]
         findings = Findings(
             condition="damaged" if found else "inconclusive" if doubts else "healthy",
             reasons=(*damage, *doubts),
             indications=indications,
-            measures={
-                "coverage_percent": 100 * float(echoes.usable.mean()),
-                "contrast": scatterers[0].contrast,
-                "slowness_percent": 100 * float(echoes.slowness.excess[0]),
-            },
+            measures=measures,
         )
-        width_mm, height_mm = self._layout.laminate.size_mm
-        images = {"delay_and_sum": focus, "rapid": self._imager.rapid(echoes)}
         return Conclusion(
             findings=findings,
             verdicts=tuple(
                 self._verdict(it, compared, echoes, found, changed, residual is not None)
                 for it, residual in zip(waveforms, comparison.residuals, strict=True)
             ),
-            maps={
-                name: Map(x_mm=(0, width_mm), y_mm=(0, height_mm), values=image)
-                for name, image in images.items()
-            },
+            maps=maps,
             concerns=concerns,
         )
 
-    def _indication(self, found: Scatterer, echoes: Echoes, gross: bool) -> Indication:
+    def _maps(self, focus: Floats, echoes: Echoes) -> dict[str, Map]:
+        width_mm, height_mm = self._layout.laminate.size_mm
+        return {
+            name: Map(x_mm=(0, width_mm), y_mm=(0, height_mm), values=image)
+            for name, image in (("delay_and_sum", focus), ("rapid", self._imager.rapid(echoes)))
+        }
+
+    def _indication(
+        self, found: Scatterer, echoes: Echoes, gross: bool, further: bool
+    ) -> Indication:
         """A region is named only where the network and the image agree."""
-        notes, measures, confidence = [], {"contrast": found.contrast}, None
+        notes, confidence = [], None
         if self._namer:
             chances, inside = self._namer.chances(echoes), self._namer.around(found.at_mm)
             named = max(chances, key=chances.__getitem__)
             if named in inside:
                 notes.append(f"in {named}")
-                confidence, measures["region"] = chances[named], list(chances).index(named) + 1
+                confidence = chances[named]
             elif inside:
                 notes.append(f"the image puts it in {inside[0]}, but the network names {named}")
             else:
                 notes.append("outside the regions")
+        if further:
+            notes.append("it may be only the first one's echo from an edge")
         if gross:
             notes.append("the change is large, so this may be only the rim of the damage")
         return Indication(
@@ -137,7 +161,7 @@ class ArrayAnalysis:
             x_mm=found.at_mm[0],
             y_mm=found.at_mm[1],
             note="; ".join(notes) or None,
-            measures=measures,
+            measures={"contrast": found.contrast},
         )
 
     def _verdict(

@@ -36,6 +36,10 @@ def draw(figure: Figure, station: ArrayStation, store: StoreReader, scan_id: int
         )
         shown.set_clim(0, max(float(image.values.max()), least_top))
         figure.colorbar(shown, label=scale, shrink=0.8)
+        if seen := maps.get("coverage"):
+            edge = {"colors": "#56b4e9", "linewidths": 1, "extent": (*seen.x_mm, *seen.y_mm)}
+            axes.contour(seen.values, [0.5], **edge)
+            axes.plot([], [], color="#56b4e9", lw=1, label="edge of the coverage")
         _draw_layout(axes, station, judged)
         for found in scan.findings.indications if scan.findings else ():
             label = f"indication at ({found.x_mm:.0f}, {found.y_mm:.0f}) mm"

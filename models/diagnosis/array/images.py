@@ -15,13 +15,14 @@ _PIXELS_PER_PULSE, _MOST_PIXELS = 5, 300
 _RAPID_EXCESS = 0.05
 # Damage of about a wavelength scatters mostly forwards: a fifth as much at a right angle.
 _FORWARDNESS = 1.5
-# Noise and what is left of temperature reach a contrast of about 4 somewhere in an image.
-_SHARP = 6.0
-# A second scatterer must stand this far above the RMS of all echoes, the first one's included.
-_OVER_CLUTTER = 6.0
+# Noise and what is left of temperature reach about 4 somewhere in an image, and 5.5 at 30 C away.
+SHARP = 6.0
+# The edges make ghosts of a damage that are as bright as a second one, but less in step.
+_FURTHER_CONTRAST, _FURTHER_COHERENCE = 4.5, 0.8
 _MOST_SCATTERERS = 3
 # A scan compared with a copy of itself leaves only rounding, which must not be magnified.
 _QUIETEST = 1e-3
+_SOME = slice(None, None, 3)
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,25 @@ class Scatterer:
 
     @property
     def sharp(self) -> bool:
-        return self.contrast >= _SHARP
+        return self.contrast >= SHARP
 
     def shades(self, start_mm: Point, end_mm: Point) -> bool:
         """Whether it lies within RAPID's ellipse about a path."""
         way_mm = math.dist(start_mm, self.at_mm) + math.dist(self.at_mm, end_mm)
         return way_mm <= (1 + _RAPID_EXCESS) * math.dist(start_mm, end_mm)
+
+
+@dataclass(frozen=True)
+class Ways:
+    """From one end of each path to the other by way of every third pixel, as (path, y, x)."""
+
+    x_mm: Floats
+    y_mm: Floats
+    detour_mm: Floats
+    turn_rad: Floats
+    """Zero for a pixel on the path."""
+    spreading: Floats
+    """An echo that is 1 at 1 mm from the pixel, over the direct wave."""
 
 
 class Imager:
@@ -58,12 +72,15 @@ class Imager:
 
         lengths_mm = layout.lengths_mm.astype(np.float32)[:, None, None]
         legs_mm, bearings_rad = np.hypot(x_mm, y_mm), np.arctan2(y_mm, x_mm)
-        excess = (legs_mm[first] + legs_mm[second]) / lengths_mm - 1
-        self._ellipses = np.maximum(1 - excess / _RAPID_EXCESS, 0)
+        detour_mm = legs_mm[first] + legs_mm[second] - lengths_mm
+        self._ellipses = np.maximum(1 - detour_mm / lengths_mm / _RAPID_EXCESS, 0)
         # Each path counts by the echo that it would hear from the pixel.
         legs_mm += finder.pulse_mm
-        lobe = np.exp(-_FORWARDNESS * (1 + np.cos(bearings_rad[first] - bearings_rad[second])))
-        self._weights = lobe * np.sqrt(lengths_mm / (legs_mm[first] * legs_mm[second]))
+        turn_rad = abs(abs(bearings_rad[first] - bearings_rad[second]) - np.pi)
+        spreading = np.sqrt(lengths_mm / (legs_mm[first] * legs_mm[second]))
+        self._weights = np.exp(-_FORWARDNESS * (1 - np.cos(turn_rad))) * spreading
+        some = (it[:, _SOME, _SOME].copy() for it in (detour_mm, turn_rad, spreading))
+        self.ways = Ways(self.x_mm[_SOME], self.y_mm[_SOME], *some)
 
     def rapid(self, echoes: Echoes) -> Floats:
         """The mean, over the paths whose ellipse holds a pixel, of one less their correlation."""
@@ -73,39 +90,50 @@ class Imager:
         return np.asarray(summed / (cover + 1))
 
     def delay_and_sum(self, echoes: Echoes) -> tuple[Floats, list[Scatterer]]:
-        """The contrast at each pixel, and its highest peak followed by any other sharp ones."""
-        lookup, weights = self._lookup(echoes)[echoes.usable], self._weights[echoes.usable]
-        weights = weights / np.linalg.norm(weights, axis=0)
-        traces = np.pad(self._evened(echoes.traces[echoes.usable]), ((0, 0), (0, 1)))
-        # The median of noise's magnitude is 0.83 of its RMS, and a few strong echoes leave it be.
-        level = max(float(np.median(abs(traces))) / 0.83, _QUIETEST)
-        clutter = _OVER_CLUTTER * float(np.sqrt(np.mean(abs(traces) ** 2)))
+        """The contrast at each pixel, and its highest peak followed by any further damage."""
+        lookup, weights = self._lookup(echoes), self._weights_of(echoes)
+        traces = np.pad(echoes.traces, ((0, 0), (0, 1))) * self._over_noise(echoes)
         image = rest = _summed(traces, lookup, weights)
 
         scatterers: list[Scatterer] = []
-        while not scatterers or (rest.max() > clutter and len(scatterers) < _MOST_SCATTERERS):
+        while len(scatterers) < _MOST_SCATTERERS:
             row, column = np.unravel_index(rest.argmax(), rest.shape)
             at = lookup[:, row, column]
             heard = traces[np.arange(len(at)), at] * weights[:, row, column]
-            contrast = float(abs(heard.sum() - heard[abs(heard).argmax()])) / level
+            contrast = float(abs(heard.sum() - heard[abs(heard).argmax()]))
+            in_step = abs(heard.sum()) > _FURTHER_COHERENCE * abs(heard).sum()
+            if scatterers and not (in_step and contrast > _FURTHER_CONTRAST):
+                break
             scatterers.append(Scatterer((self.x_mm[column], self.y_mm[row]), contrast))
             # Its side lobes go with its echoes.
             apart_mm = abs(np.arange(traces.shape[1]) - at[:, None]) * self._finder.step_mm
             traces = traces * (apart_mm > 1.5 * self._finder.pulse_mm)
             rest = _summed(traces, lookup, weights)
-        return image / level, [scatterers[0], *(it for it in scatterers[1:] if it.sharp)]
+        return image, scatterers
 
-    def _evened(self, traces: Complexes) -> Complexes:
-        """Jitter and temperature leave most near the direct wave, where it would pass for echoes.
+    def hearing(self, echoes: Echoes) -> Floats:
+        """The contrast that a copy of the direct wave would add by each of `ways`."""
+        lookup = self._lookup(echoes)[:, _SOME, _SOME]
+        return self._weights_of(echoes)[:, _SOME, _SOME] * self._over_noise(echoes).take(lookup)
 
+    def _weights_of(self, echoes: Echoes) -> Floats:
+        weights = self._weights * echoes.usable[:, None, None]
+        return np.asarray(weights / np.linalg.norm(weights, axis=0))
+
+    def _over_noise(self, echoes: Echoes) -> Floats:
+        """One over the noise at each detour, then a zero for all that is past the traces' end.
+
+        Jitter and temperature leave most near the direct wave, where it would pass for echoes.
         They leave it on every path, while damage leaves the quietest quarter of them alone.
         """
-        quiet = np.quantile(abs(traces), 0.25, axis=0)
+        sizes = abs(echoes.traces[echoes.usable])
+        quiet = np.quantile(sizes, 0.25, axis=0)
         reach = round(self._finder.pulse_mm / self._finder.step_mm / 2)
         quiet = np.convolve(np.pad(quiet, reach, "edge"), np.ones(2 * reach + 1), "valid")
-        return np.asarray(
-            traces / np.maximum(quiet / max(np.median(quiet), 1e-30), 1), np.complex64
-        )
+        raised = np.maximum(quiet / max(np.median(quiet), 1e-30), 1)
+        # The median of noise's magnitude is 0.83 of its RMS, and a few strong echoes leave it be.
+        level = max(float(np.median(sizes / raised)) / 0.83, _QUIETEST)
+        return np.asarray(np.r_[1 / (level * raised), 0], np.float32)
 
     def _lookup(self, echoes: Echoes) -> NDArray[np.int16]:
         """Where each pixel's echo lies in each path's trace, or just past its end."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from composite import against, array_station, array_volts, array_waveforms
+from composite import against, array_station, array_volts, array_waveforms, rim_of_mm
 
 from helpers import station_of, station_values
 from toneburst.daemon import kinds
@@ -51,6 +51,34 @@ def test_temperature_is_not_damage(conclude, temperature_c):
     assert {it.label for it in conclusion.verdicts} == {"pristine"}
 
 
+@pytest.mark.parametrize("temperature_c", [22, 40])
+def test_what_a_healthy_scan_rules_out_is_found_at_the_rim_of_its_coverage(conclude, temperature_c):
+    sound = conclude(temperature_c=temperature_c)
+    least_mm = sound.findings.measures["detectable_new_damage_mm"]
+    assert 3 < least_mm < 10
+    assert 40 < sound.findings.measures["plate_coverage_percent"] < 55
+    for at_mm in np.random.default_rng(0).choice(rim_of_mm(sound.maps["coverage"]), 4):
+        findings = conclude(at_mm, diameter_mm=least_mm, temperature_c=temperature_c).findings
+        assert findings.condition == "damaged"
+
+
+def test_a_noisy_scan_rules_out_only_what_it_would_find(analysis, healthy):
+    noise_v = np.random.default_rng(0).normal(0, 0.6 * healthy.std(), healthy.shape)
+    sound = analysis.conclude(array_waveforms(array_volts() + noise_v), against(healthy))
+    least_mm = sound.findings.measures["detectable_new_damage_mm"]
+    assert least_mm > 9
+    volts = array_volts(rim_of_mm(sound.maps["coverage"])[0], diameter_mm=least_mm) + noise_v
+    findings = analysis.conclude(array_waveforms(volts), against(healthy)).findings
+    assert findings.condition == "damaged"
+
+
+def test_a_scan_too_far_from_its_baseline_to_show_damage_is_not_healthy(conclude):
+    findings = conclude(temperature_c=50).findings
+    assert findings.condition == "inconclusive"
+    assert "could show damage in only" in findings.reasons[0]
+    assert "detectable_new_damage_mm" not in findings.measures
+
+
 def test_a_scan_is_healthy_beside_itself(analysis, healthy):
     findings = analysis.conclude(array_waveforms(healthy), against(healthy)).findings
     assert findings.condition == "healthy"
@@ -62,7 +90,7 @@ def test_each_region_is_named_and_located(conclude, number):
     findings = conclude(true_mm).findings
     (found,) = findings.indications
     assert findings.condition == "damaged"
-    assert (found.note, found.measures["region"]) == (f"in region_{number}", number)
+    assert found.note == f"in region_{number}"
     assert error_mm(found, true_mm) < 10
 
 
@@ -90,9 +118,11 @@ def test_a_large_damage_is_found(conclude):
     assert conclude((220, 260), diameter_mm=70).findings.condition != "healthy"
 
 
-def test_two_damages_are_told_apart(conclude):
-    sites_mm = [(140, 300), (360, 180)]
-    found = sorted(conclude(*sites_mm).findings.indications, key=lambda it: it.x_mm)
+@pytest.mark.parametrize("sites_mm", [[(140, 300), (360, 180)], [(170, 150), (320, 340)]])
+def test_two_damages_are_told_apart(conclude, sites_mm):
+    found = conclude(*sites_mm).findings.indications
+    assert ["echo from an edge" in it.note for it in found] == [False, True]
+    found = sorted(found, key=lambda it: it.x_mm)
     assert max(error_mm(it, mm) for it, mm in zip(found, sites_mm, strict=True)) < 10
 
 

@@ -15,19 +15,19 @@ from toneburst.drivers.instrument import InstrumentError
 
 
 def test_an_array_tells_heat_and_a_failed_transducer_from_damage(tmp_path):
-    def station(**truth):
+    def demo(**truth):
         changes = {f"simulation__composite__{key}": value for key, value in truth.items()}
-        return stations(station_of(station_values("array", **changes)))[1]
+        return stations(station_of(station_values("array", acquisition__shots=4, **changes)))
 
     def scan(station):
         done = coordinator.scan(station, simulate=True)
         standing = {(it.category, it.key) for it in list_alarms(coordinator.store)}
         return done, standing
 
-    healthy, damaged = stations(array_station())
+    healthy, damaged = demo()
     with Coordinator(tmp_path) as coordinator:
         assert {scan(it)[0].findings.condition for it in healthy} == {"healthy"}
-        failed, equipment = scan(station(damages=[], dead=["T3"], debonded=["T8"]))
+        failed, equipment = scan(demo(damages=[], dead=["T3"], debonded=["T8"])[1])
         verdicts = coordinator.store.worst_verdicts(failed.id)
         sound = [it for it in verdicts if it.label == "pristine"]
         found, _ = scan(damaged)
