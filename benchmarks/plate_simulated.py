@@ -6,30 +6,28 @@ python benchmarks/plate_simulated.py [cases] [pristine] [sizing] [detection] [li
 import math
 import sys
 from collections import Counter
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 
 import numpy as np
+from plates import scan_of, thinning
 
 from toneburst.daemon import kinds
-from toneburst.daemon.kinds.plate.random_plates import simulated_traces
-from toneburst.daemon.records import Quality, Target, Waveform
 from toneburst.daemon.station.loading import load_station, template
 from toneburst.models.specimens.noise import ShotNoise
-from toneburst.models.specimens.plate_truth import PlateTruth, Thinning
+from toneburst.models.specimens.plate_truth import Thinning
 
 STATION = load_station(template("plate"))
 ANALYSIS = kinds.analysis_for(STATION)
 NOISE_V = ShotNoise().noise_v / math.sqrt(STATION.acquisition.shots)
 
 
-def scanned(rng, *damages, **truth):
+def scanned(rng, *damages, paths=(), **truth):
     """The conclusion, and the true labels. The analysis is not told the temperature."""
-    plate = PlateTruth(damages=damages, **{"temperature_c": rng.uniform(0, 40), **truth})
-    traces, crossed = simulated_traces(STATION, plate, list(STATION.paths.values()), NOISE_V, rng)
-    waveforms = [
-        Waveform(target=Target(path=path), time=time, quality=Quality(), volts=volts)
-        for path, time, volts in zip(STATION.paths, traces.times, traces.volts, strict=True)
-    ]
-    return ANALYSIS.conclude(waveforms, None), np.where(crossed, "damaged", "pristine")
+    truth = {"temperature_c": rng.uniform(0, 40), **truth}
+    waveforms, labels = scan_of(STATION, *damages, seed=rng, only=paths, noise_v=NOISE_V, **truth)
+    return ANALYSIS.conclude(waveforms, None), labels
 
 
 def somewhere(rng, diameter_mm, depth_mm, **shape):
@@ -106,18 +104,46 @@ def detection(rng, count=8):
         print(f"| {diameter_mm} mm across |", " | ".join(f"{it}/{count}" for it in found), "|")
 
 
-def limits(rng, count=10):
-    """Damages of just the sizes that a healthy scan says it could have seen."""
-    least = scanned(rng)[0].findings.measures
-    sizes_mm = [
-        (least["detectable_patch_diameter_mm"], least["detectable_patch_depth_mm"]),
-        (least["detectable_hole_diameter_mm"], 0.99 * STATION.plate.thickness_mm),
-    ]
-    for diameter_mm, depth_mm in sizes_mm:
-        places_mm = rng.uniform(-140, 140, (count, 2))
-        size = {"diameter_mm": diameter_mm, "depth_mm": depth_mm}
-        scans = [scanned(rng, Thinning(x_mm=x, y_mm=y, **size))[0] for x, y in places_mm]
-        print(size, dict(Counter(it.findings.condition for it in scans)))
+def limits(rng, count=24):
+    """Damage of just the sizes that a healthy scan rules out, and wider, where it looks least."""
+    coarse = [it.targets[0].path for it in kinds.coarse_plan_for(STATION).next_steps(0, ())]
+    for name, paths in (("Full", list(STATION.paths)), ("First pass of a coarse", coarse)):
+        least = scanned(rng, paths=paths)[0].findings.measures
+        patch_mm, depth_mm, hole_mm = (
+            least[f"detectable_{it}_mm"]
+            for it in ("patch_diameter", "patch_depth", "hole_diameter")
+        )
+        for diameter_mm, deep_mm in ((patch_mm, depth_mm), (hole_mm, 1.78)):
+            rim_mm = [on_the_rim(rng, corner=number % 3 == 0) for number in range(count)]
+            places_mm = [*rim_mm, (0, 0), *rng.uniform(-140, 140, (count // 4 - 1, 2))]
+            damages = [thinning(*it, diameter_mm, deep_mm) for it in places_mm]
+            tally(f"{name} scan, {diameter_mm} by {deep_mm} mm", damages, rng, paths)
+        if paths is not coarse:
+            wider = [
+                thinning(*rng.uniform(-1, 1, 2) * (150 - it / 2), it, depth_mm)
+                for it in np.geomspace(30, 290, count // 3)
+            ]
+            tally("The same depth, 30 to 290 mm across", wider, rng, paths)
+            sloping = [
+                thinning(*0.97 * on_the_rim(rng, it % 2), patch_mm, depth_mm, slope=0.4)
+                for it in range(count // 4)
+            ]
+            tally("That patch with sloping sides", sloping, rng, paths)
+
+
+def on_the_rim(rng, corner):
+    """Of the shipped layout's coverage, an octagon."""
+    ends_mm = np.array([(149.9, 135.8), (135.8, 149.9) if corner else (149.9, 0)])
+    place_mm = ends_mm[0] + rng.random() * (ends_mm[1] - ends_mm[0])
+    return rng.permutation(place_mm) * rng.choice([-1, 1], 2)
+
+
+def tally(title, damages, rng, paths):
+    conditions = [scanned(rng, it, paths=paths)[0].findings.condition for it in damages]
+    print(f"{title}: {dict(Counter(conditions))}", flush=True)
+    for damage, condition in zip(damages, conditions, strict=True):
+        if condition != "damaged":
+            print(f"  {condition}: {damage!r}")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from ....models.diagnosis.plate.sizing import damages_in
 from ....models.diagnosis.plate.survey import Survey
 from ....models.diagnosis.plate.verdicts import damage_log_odds
 from ....models.diagnosis.plate.views import network_inputs
-from ....models.schema import Flags, Floats
+from ....models.schema import Complexes, Flags, Floats
 from ...records import UNKNOWN, Comparison, Conclusion, Step, Verdict, Waveform
 from .conclusion import UNEXPLAINED, conclusion_of
 from .model import DAMAGED, PRISTINE, is_good, model_for
@@ -40,30 +40,30 @@ class PlateAnalysis:
         _ = self._model.network
 
     def calibrate(self, waveforms: Sequence[Waveform]) -> Calibration | None:
-        return self._model.calibrate(self._traces(_in_order(waveforms)))
+        return self._model.calibrate(*self._read(_in_order(waveforms)))
 
     def judge(
         self, waveforms: Sequence[Waveform], calibration: Calibration | None
     ) -> list[Verdict]:
-        traces = self._traces(waveforms)
+        traces, spectra = self._read(waveforms)
         if not (calibration and calibration.fits and traces.volts):
             doubt = _WRONG_PLATE if calibration else _TOO_FEW
             return [Verdict.of(it, UNKNOWN, reason=it.quality.fault or doubt) for it in waveforms]
-        survey = Survey.of(self._inputs, traces.ends_mm, self._inputs.spectra(traces), calibration)
-        log_odds = self._classifier(traces, calibration)
+        survey = Survey.of(self._inputs, traces.ends_mm, spectra, calibration)
+        log_odds = self._classifier(traces, spectra, calibration)
         as_expected = calibration.explains(survey.agreement())
         return self._verdicts(waveforms, survey, log_odds, as_expected, _DISTURBED)
 
     def conclude(self, waveforms: Sequence[Waveform], comparison: Comparison | None) -> Conclusion:
         ordered = _in_order(waveforms)
-        traces = self._traces(ordered)
-        calibration, fit, damages = self._model.calibrate(traces), None, []
+        traces, spectra = self._read(ordered)
+        calibration, fit, damages = self._model.calibrate(traces, spectra), None, []
         if calibration:
             fit_loss = fit_wall_loss if calibration.fits else fit_wide_loss
-            fit = fit_loss(self._inputs, traces.ends_mm, self._inputs.spectra(traces), calibration)
+            fit = fit_loss(self._inputs, traces.ends_mm, spectra, calibration)
         if fit:
             damages = damages_in(fit)
-            classifier = self._classifier(traces, fit.survey.calibration)
+            classifier = self._classifier(traces, spectra, fit.survey.calibration)
             log_odds = damage_log_odds(fit, damages, classifier)
             explained = fit.survey.explained(fit.transmission)
             verdicts = self._verdicts(ordered, fit.survey, log_odds, explained, UNEXPLAINED)
@@ -75,11 +75,13 @@ class PlateAnalysis:
         as_given = tuple(verdict_of[id(waveform)] for waveform in waveforms)
         return conclusion.model_copy(update={"verdicts": as_given})
 
-    def _traces(self, waveforms: Sequence[Waveform]) -> Traces:
-        return self._model.traces(list(filter(is_good, waveforms)))
+    def _read(self, waveforms: Sequence[Waveform]) -> tuple[Traces, Complexes]:
+        """The good ones, and their spectra."""
+        traces = self._model.traces(list(filter(is_good, waveforms)))
+        return traces, self._inputs.spectra(traces)
 
-    def _classifier(self, traces: Traces, calibration: Calibration) -> Floats:
-        return self._model.log_odds(network_inputs(self._inputs, traces, calibration))
+    def _classifier(self, traces: Traces, spectra: Complexes, calibration: Calibration) -> Floats:
+        return self._model.log_odds(network_inputs(self._inputs, traces, spectra, calibration))
 
     def _verdicts(
         self,

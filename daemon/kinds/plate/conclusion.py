@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....models.diagnosis.plate.image import COVERED, Grid
+from ....models.diagnosis.plate.coverage import COVERED, Coverage
+from ....models.diagnosis.plate.image import Grid
 from ....models.diagnosis.plate.inputs import as_places, lengths_of
 from ....models.diagnosis.plate.inversion import WallLoss
 from ....models.diagnosis.plate.sensitivity import sensitivity_of
@@ -39,7 +40,16 @@ def conclusion_of(
 ) -> Conclusion:
     ends_mm = as_places([ends_of(waveform.target, station.paths) for waveform in waveforms])
     labels = np.array([verdict.label for verdict in verdicts], str)
-    maps, measures = _maps(station, ends_mm, labels, fit)
+    coverage = Coverage(
+        lines_mm=np.unique(np.r_[as_places(list(station.paths.values())), ends_mm]),
+        judged_mm=ends_mm[labels != UNKNOWN],
+        width_mm=_PATH_WIDTH_THICKNESSES * station.plate.thickness_mm,
+    )
+    maps = _maps(station, coverage, ends_mm[labels == DAMAGED], fit)
+    measures = {
+        "coverage_percent": round(coverage.percent(), 1),
+        "plate_coverage_percent": round(100 * (maps["coverage_paths"].values >= COVERED).mean(), 1),
+    }
     judged = {it.path for it in verdicts if it.label != UNKNOWN} & station.paths.keys()
     if judged:  # a recording may name its paths otherwise
         measures["layout_judged_percent"] = round(100 * len(judged) / len(station.paths), 1)
@@ -65,9 +75,11 @@ def conclusion_of(
         complaints += thickness_complaints(station, measures, baseline)
         doubts += [] if complaints else thickness_doubts(station, measures)
     if fit and not (complaints or doubts):
-        measures |= (least := _sensitivity(fit))
+        measures |= (least := _sensitivity(fit, coverage))
         if not least:
-            doubts.append("the paths are too few to show even a large hole; add positions")
+            doubts.append(
+                "the paths are too few to show even a large hole everywhere; add positions"
+            )
     findings = Findings(
         condition="damaged" if complaints else "inconclusive" if doubts else "healthy",
         reasons=(*complaints, *doubts),
@@ -104,8 +116,8 @@ def _path_doubts(verdicts: Sequence[Verdict], found: bool) -> list[str]:
     return doubts
 
 
-def _sensitivity(fit: WallLoss) -> dict[str, float]:
-    least = sensitivity_of(fit.survey)
+def _sensitivity(fit: WallLoss, coverage: Coverage) -> dict[str, float]:
+    least = sensitivity_of(fit.survey, coverage.trial_places_mm())
     sizes_mm = {
         "detectable_patch_diameter_mm": least.patch_depth_mm and least.patch_diameter_mm,
         "detectable_patch_depth_mm": least.patch_depth_mm and round(least.patch_depth_mm, 3),
@@ -115,30 +127,16 @@ def _sensitivity(fit: WallLoss) -> dict[str, float]:
 
 
 def _maps(
-    station: PlateStation, ends_mm: Complexes, labels: np.ndarray, fit: WallLoss | None
-) -> tuple[dict[str, Map], dict[str, float]]:
+    station: PlateStation, coverage: Coverage, damaged_mm: Complexes, fit: WallLoss | None
+) -> dict[str, Map]:
     """Coverage spans the whole plate, because no path sees what lies beyond the lines."""
-    width_mm = _PATH_WIDTH_THICKNESSES * station.plate.thickness_mm
-    scanned_mm = np.unique(np.r_[as_places(list(station.paths.values())), ends_mm])
     corner_mm = complex(*station.plate.size_mm) / 2
-    corners_mm = np.r_[scanned_mm, -corner_mm, corner_mm]
+    corners_mm = np.r_[coverage.lines_mm, -corner_mm, corner_mm]
     plate = Grid.around(corners_mm, max(station.plate.size_mm) / 100)
-    pixel_mm = max(np.ptp(scanned_mm.real), np.ptp(scanned_mm.imag)) / 160
-    fine, coarse = (Grid.around(scanned_mm, it) for it in (pixel_mm, 2 * pixel_mm))
-
-    coverage = plate.path_image(ends_mm[labels != UNKNOWN], width_mm)
-    maps = {
-        "coverage_paths": _map(plate, coverage),
-        "damaged_paths": _map(coarse, coarse.path_image(ends_mm[labels == DAMAGED], width_mm)),
-    }
-    if fit:
-        maps = {"wall_loss_mm": _map(fine, fit.map_mm(fine))} | maps
-    seen = coverage >= COVERED
-    return maps, {
-        "coverage_percent": round(
-            100 * seen[plate.between(scanned_mm, plate.pixel_mm / 2)].mean(), 1
-        ),
-        "plate_coverage_percent": round(100 * seen.mean(), 1),
+    fine, coarse = coverage.grid(160), coverage.grid(80)
+    return ({"wall_loss_mm": _map(fine, fit.map_mm(fine))} if fit else {}) | {
+        "coverage_paths": _map(plate, coverage.paths_near(plate)),
+        "damaged_paths": _map(coarse, coarse.path_image(damaged_mm, coverage.width_mm)),
     }
 
 

@@ -14,7 +14,7 @@ from ....models.diagnosis.plate.views import network_inputs
 from ....models.errors import BadInput
 from ....models.networks.files import SHIPPED, Model, read_model
 from ....models.physics.lamb import LambMode
-from ....models.schema import Floats, Schema
+from ....models.schema import Complexes, Floats, Schema
 from ....models.signal.timebase import TimeBase
 from ...records import Target, Waveform
 from .station import PlateStation, Sweep, ends_of, paths_of
@@ -108,22 +108,23 @@ class PathReader:
         ends_mm = as_places([ends_of(it.target, self._paths) for it in waveforms])
         return Traces([it.volts for it in waveforms], [it.time for it in waveforms], ends_mm)
 
-    def calibrate(self, traces: Traces) -> Calibration | None:
+    def calibrate(self, traces: Traces, spectra: Complexes) -> Calibration | None:
         if len(traces.volts) < FEWEST_PATHS:
             return None
-        return calibrate(self.inputs, self.inputs.spectra(traces), traces.lengths_mm)
+        return calibrate(self.inputs, spectra, traces.lengths_mm)
 
     def scan_inputs(self, waveforms: Sequence[Waveform]) -> Floats:
         """The network's inputs for the good waveforms of one recorded scan."""
         traces = self.checked_traces(waveforms)
-        calibration = self.calibrate(traces)
+        spectra = self.inputs.spectra(traces)
+        calibration = self.calibrate(traces, spectra)
         if not (calibration and calibration.fits):
             raise BadInput(
                 f"a scan in the recording has fewer than {FEWEST_PATHS} good paths, or does not "
                 "fit the model's plate; give whole scans, and check the plate's thickness, "
                 "material and time origin"
             )
-        return network_inputs(self.inputs, traces, calibration)
+        return network_inputs(self.inputs, traces, spectra, calibration)
 
 
 class PlateModel(PathReader):

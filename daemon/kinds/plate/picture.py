@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from ....models.diagnosis.plate.image import COVERED
+from ....models.diagnosis.plate.coverage import COVERED
 from ...records import UNKNOWN, Map
 from ...store.reader import StoreReader
 from .station import PlateStation
@@ -33,11 +34,13 @@ def draw(figure: Figure, station: PlateStation, store: StoreReader, scan_id: int
 
     seen = maps["coverage_paths"]
     blind = seen.values < COVERED
+    _show(loss, seen, np.where(blind[..., None], to_rgba(_BLIND), 0.0))
     if wall := maps.get("wall_loss_mm"):
         deepest_mm = max(float(wall.values.max()), 0.02 * station.plate.thickness_mm)
-        shown = _show(loss, wall, wall.values, cmap="Oranges", vmin=0, vmax=deepest_mm)
+        # A loss that was found beyond the coverage still shows.
+        lost_mm = np.ma.masked_less(wall.values, deepest_mm / 50)
+        shown = _show(loss, wall, lost_mm, cmap="Oranges", vmin=0, vmax=deepest_mm)
         _scale(figure, loss, shown, "mm")
-    _show(loss, seen, np.where(blind[..., None], (0.8, 0.8, 0.8, 1), 0.0))
     shown = _show(coverage, seen, np.ma.array(seen.values, mask=blind), cmap="cividis", vmin=0)
     _scale(figure, coverage, shown, "judged paths nearby")
 

@@ -148,8 +148,11 @@ def _simulated(
         paths = [every_path[index] for index in rng.permutation(len(every_path))[:_PATHS_PER_PLATE]]
         truth, noise_v = random_plate(station, rng), log_uniform(rng, 0.002, 0.04)
         traces, crossed = simulated_traces(station, truth, paths, noise_v, rng)
-        calibration = calibrate(inputs, inputs.spectra(traces), traces.lengths_mm)
-        plates.append((network_inputs(inputs, traces, calibration), crossed.astype(np.int64)))
+        spectra = inputs.spectra(traces)
+        calibration = calibrate(inputs, spectra, traces.lengths_mm)
+        plates.append(
+            (network_inputs(inputs, traces, spectra, calibration), crossed.astype(np.int64))
+        )
     return plates
 
 

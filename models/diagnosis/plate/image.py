@@ -1,4 +1,4 @@
-"""Pictures drawn from straight paths: the paper's equation 15, and coverage."""
+"""Pictures drawn from straight paths: the paper's equation 15."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,10 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ...schema import Complexes, Flags, Floats
-
-COVERED = float(np.exp(-1))
-"""A path image's value one width away from a lone path."""
+from ...schema import Complexes, Floats
 
 _VALUES_AT_ONCE = 2**18
 
@@ -44,13 +41,6 @@ class Grid:
         for some in np.array_split(ends_mm, 1 + len(ends_mm) * image.size // _VALUES_AT_ONCE):
             image += nearness(some, self.places_mm.ravel(), width_mm).sum(axis=0)
         return image.reshape(self.places_mm.shape)
-
-    def between(self, places_mm: Complexes, spare_mm: float) -> Flags:
-        """The pixels in the places' convex hull, or no further outside it than `spare_mm`."""
-        turns = np.exp(2j * np.pi * np.arange(48) / 48)
-        limits_mm = np.multiply.outer(places_mm.ravel(), turns).real.max(axis=0)
-        inside = np.multiply.outer(self.places_mm, turns).real <= limits_mm + spare_mm
-        return np.asarray(inside.all(axis=-1))
 
 
 def distances_mm(ends_mm: Complexes, places_mm: Complexes) -> Floats:

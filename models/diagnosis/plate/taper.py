@@ -13,7 +13,7 @@ from .inputs import lengths_of
 from .survey import Survey
 
 # Of the wall, between the middle of the scan and the path that is furthest from it.
-_TRIAL_SHARES = np.linspace(-0.02, 0.02, 41)
+_TRIAL_SHARES = np.linspace(-0.045, 0.045, 91)
 _NUDGE = 1e-5
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...schema import Floats
+from ...schema import Complexes, Floats
 from ...signal.filters import band_filter
 from .calibration import Calibration
 from .inputs import PlateInputs, Traces
@@ -14,11 +14,12 @@ WAVELET_SIDE = 32
 _WAVELET_PERIODS = 3.0
 
 
-def network_inputs(inputs: PlateInputs, traces: Traces, calibration: Calibration) -> Floats:
-    """The paper's views make no use of the calibration."""
+def network_inputs(
+    inputs: PlateInputs, traces: Traces, spectra: Complexes, calibration: Calibration
+) -> Floats:
+    """The paper's views are made from the traces alone, and the compensated one from the rest."""
     settings = inputs.settings
     if settings.view == "compensated":
-        spectra = inputs.spectra(traces)
         compensated = inputs.compensated(spectra, traces.lengths_mm, calibration.thickness_mm)
         return inputs.pulses(compensated, calibration.reference)
 

@@ -109,7 +109,6 @@ def test_a_coarse_scan_resumes_and_keeps_its_own_alarms_and_baseline(tmp_path, b
                 return plan_of(sound, QUICK).next_steps(planned, doubted)
 
         baseline = coordinator.scan(sound, plan=FollowsUp(), campaign=QUICK)
-        # What is followed up depends on provisional verdicts, and so on how steps were grouped.
         later = coordinator.scan(sound, plan=FixedPlan(steps), campaign=QUICK)
         assert baseline.findings.measures["layout_judged_percent"] == 100
         assert later.findings.measures["layout_judged_percent"] < 90

@@ -125,17 +125,20 @@ def test_a_patch_so_wide_that_no_calibration_fits_is_still_damage(analysis):
     assert_sized(found, patch)
 
 
-@pytest.mark.parametrize(("middle_mm", "condition"), [(1.8, "healthy"), (1.764, "damaged")])
-def test_a_taper_is_no_patch_and_is_judged_at_its_thin_side(small, middle_mm, condition):
+@pytest.mark.parametrize(
+    ("middle_mm", "slope", "condition"),
+    [(1.8, 1e-4, "healthy"), (1.764, 1e-4, "damaged"), (1.8, 4.5e-4, "damaged")],
+)
+def test_a_taper_is_no_patch_and_is_judged_at_its_thin_side(small, middle_mm, slope, condition):
     by_middle = {}
     for path, (laser_mm, probe_mm) in SMALL.paths.items():
         by_middle.setdefault((laser_mm[0] + probe_mm[0]) / 2, []).append(path)
     waveforms = []
     for x_mm, paths in by_middle.items():
-        waveforms += scan_of(SMALL, only=paths, thickness_mm=middle_mm + 1e-4 * x_mm)[0]
+        waveforms += scan_of(SMALL, only=paths, thickness_mm=middle_mm + slope * x_mm)[0]
     findings = small.conclude(waveforms, None).findings
     assert (findings.condition, findings.indications) == (condition, ())
-    assert findings.measures["thin_side_mm"] == pytest.approx(middle_mm - 0.016, abs=0.003)
+    assert findings.measures["thin_side_mm"] == pytest.approx(middle_mm - 160 * slope, abs=0.003)
 
 
 @pytest.mark.parametrize(("thermometer", "condition"), [(False, "inconclusive"), (True, "damaged")])
@@ -144,14 +147,35 @@ def test_warmth_does_not_hide_a_uniform_loss(small, thermometer, condition):
     assert small.conclude(waveforms, None).findings.condition == condition
 
 
-def test_a_healthy_scan_says_what_it_could_have_seen(analysis, small, pristine):
-    least = analysis.conclude(pristine, None).findings.measures
-    depth_mm = least["detectable_patch_depth_mm"]
-    patch = thinning(-70, 25, least["detectable_patch_diameter_mm"], depth_mm)
-    assert analysis.conclude(scan_of(STATION, patch)[0], None).findings.condition == "damaged"
-    fewer = small.conclude(scan_of(SMALL)[0], None).findings.measures
-    assert depth_mm < 0.04 < fewer["detectable_patch_depth_mm"]
-    assert least["detectable_hole_diameter_mm"] < fewer["detectable_hole_diameter_mm"]
+@pytest.fixture(scope="module")
+def sound(analysis, pristine):
+    return analysis.conclude(pristine, None)
+
+
+@pytest.mark.parametrize(("kind", "at_mm"), [("patch", (-140, 145)), ("hole", (0, 0))])
+def test_what_a_healthy_scan_rules_out_is_found_where_it_sees_least(analysis, sound, kind, at_mm):
+    least = sound.findings.measures
+    assert value_at(sound.maps["coverage_paths"], *at_mm) > 1
+    depth_mm = least.get(f"detectable_{kind}_depth_mm", 1.78)
+    damage = thinning(*at_mm, least[f"detectable_{kind}_diameter_mm"], depth_mm)
+    assert analysis.conclude(scan_of(STATION, damage)[0], None).findings.condition == "damaged"
+
+
+def test_fewer_paths_rule_out_less(analysis, sound):
+    fewer, fewest = (
+        analysis.conclude(scan_of(it)[0], None).findings
+        for it in (SMALL, station_of(small_plate(5)))
+    )
+    least = sound.findings.measures
+    assert (
+        0.04
+        < least["detectable_patch_depth_mm"]
+        < 0.06
+        < fewer.measures["detectable_patch_depth_mm"]
+    )
+    assert least["detectable_hole_diameter_mm"] < fewer.measures["detectable_hole_diameter_mm"]
+    assert fewest.condition == "inconclusive"
+    assert "add positions" in fewest.reasons[0]
 
 
 @pytest.mark.parametrize("thickness_mm", [0.9, 1.5, 1.6, 1.71, 1.9, 2.2, 3.0])
@@ -168,24 +192,15 @@ def test_a_noisy_scan_is_not_healthy(small):
     assert (findings.condition, findings.indications) == ("inconclusive", ())
 
 
-@pytest.mark.parametrize(
-    ("thermometer", "thickness_mm", "condition"),
-    [
-        (True, 1.8, "healthy"),
-        (True, 1.786, "damaged"),
-        (False, 1.8, "healthy"),
-        (False, 1.77, "damaged"),
-    ],
-)
-def test_thickness_is_held_to_the_baseline_across_temperatures(
-    small, thermometer, thickness_mm, condition
-):
+@pytest.mark.parametrize(("thermometer", "thinned_mm"), [(True, 1.786), (False, 1.77)])
+def test_thickness_is_held_to_the_baseline_across_temperatures(small, thermometer, thinned_mm):
     warm, _ = scan_of(SMALL, temperature_c=40, thermometer=thermometer)
-    cold, _ = scan_of(SMALL, temperature_c=0, thermometer=thermometer, thickness_mm=thickness_mm)
     baseline = Comparison((), (), (), small.conclude(warm, None).findings.measures)
-    findings = small.conclude(cold, baseline).findings
-    assert findings.condition == condition
-    assert all("from the baseline" in reason for reason in findings.reasons)
+    for wall_mm, condition in ((1.8, "healthy"), (thinned_mm, "damaged")):
+        cold, _ = scan_of(SMALL, temperature_c=0, thermometer=thermometer, thickness_mm=wall_mm)
+        findings = small.conclude(cold, baseline).findings
+        assert findings.condition == condition
+        assert all("from the baseline" in reason for reason in findings.reasons)
 
 
 def test_a_path_that_nothing_explains_is_never_pristine(analysis, pristine):
@@ -204,12 +219,12 @@ def test_a_path_that_nothing_explains_is_never_pristine(analysis, pristine):
     assert (conclusion.findings.condition, conclusion.findings.indications) == ("inconclusive", ())
 
 
-def test_where_no_judged_path_passes_the_scan_is_blind(analysis, pristine):
-    whole = analysis.conclude(pristine, None)
-    assert whole.findings.condition == "healthy"
-    assert value_at(whole.maps["coverage_paths"], 100, 100) > 5
-    assert value_at(whole.maps["coverage_paths"], 210, 0) < 0.01
-    assert whole.findings.measures["plate_coverage_percent"] < 50
+def test_where_no_judged_path_passes_the_scan_is_blind(analysis, pristine, sound):
+    assert sound.findings.condition == "healthy"
+    assert value_at(sound.maps["coverage_paths"], 100, 100) > 5
+    for beside_a_line_mm in ((210, 0), (155, 0), (150, 150)):
+        assert value_at(sound.maps["coverage_paths"], *beside_a_line_mm) < 0.01
+    assert sound.findings.measures["plate_coverage_percent"] < 40
 
     def far_from_the_corner(waveform):
         return np.max(STATION.paths[waveform.target.path], axis=0).min() < 50

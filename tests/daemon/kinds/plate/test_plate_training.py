@@ -29,7 +29,7 @@ def labelled():
 
 @pytest.mark.parametrize("name", list(DESIGNS)[1:])
 def test_each_of_the_papers_networks_learns_a_recording(name, labelled):
-    epochs = 25 if "wavelet" in name else 6
+    epochs = 15 if "wavelet" in name else 6
     model = trained(architecture=name, examples=[labelled], epochs=epochs, batch_size=6)
     (answers,) = kinds.classify(model, [labelled])
     right = sum(map(str.__eq__, answers, labelled.labels))
