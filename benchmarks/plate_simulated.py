@@ -107,7 +107,12 @@ def detection(rng, count=8):
 def limits(rng, count=24):
     """Damage of just the sizes that a healthy scan rules out, and wider, where it looks least."""
     coarse = [it.targets[0].path for it in kinds.coarse_plan_for(STATION).next_steps(0, ())]
-    for name, paths in (("Full", list(STATION.paths)), ("First pass of a coarse", coarse)):
+    sparse = [
+        name
+        for name, ends_mm in STATION.paths.items()
+        if np.all(np.sum(ends_mm, axis=1) % 40 == 20)
+    ]
+    for name, paths in (("Full", ()), ("First pass of a coarse", coarse), ("Sparse", sparse)):
         least = scanned(rng, paths=paths)[0].findings.measures
         patch_mm, depth_mm, hole_mm = (
             least[f"detectable_{it}_mm"]
@@ -118,7 +123,7 @@ def limits(rng, count=24):
             places_mm = [*rim_mm, (0, 0), *rng.uniform(-140, 140, (count // 4 - 1, 2))]
             damages = [thinning(*it, diameter_mm, deep_mm) for it in places_mm]
             tally(f"{name} scan, {diameter_mm} by {deep_mm} mm", damages, rng, paths)
-        if paths is not coarse:
+        if not paths:
             wider = [
                 thinning(*rng.uniform(-1, 1, 2) * (150 - it / 2), it, depth_mm)
                 for it in np.geomspace(30, 290, count // 3)
@@ -139,10 +144,13 @@ def on_the_rim(rng, corner):
 
 
 def tally(title, damages, rng, paths):
+    """The simulator cannot place the laser or the probe on a damage."""
+    ends_mm = {end for name in paths or STATION.paths for end in STATION.paths[name]}
+    damages = [it for it in damages if not any(map(it.covers, ends_mm))]
     conditions = [scanned(rng, it, paths=paths)[0].findings.condition for it in damages]
     print(f"{title}: {dict(Counter(conditions))}", flush=True)
     for damage, condition in zip(damages, conditions, strict=True):
-        if condition != "damaged":
+        if condition == "healthy":
             print(f"  {condition}: {damage!r}")
 
 

@@ -50,7 +50,9 @@ def train(
     model = kinds.train(
         station, kinds.TrainingRequest(seed, track, arch, settings, device, examples)
     )
-    out.write_bytes(model.to_bytes())
+    # A full disk must not cost the model that a station is using.
+    (unfinished := out.with_name(f".{out.name}.unfinished")).write_bytes(model.to_bytes())
+    unfinished.replace(out)
     if as_json:
         print_json({"model": str(out), "sha256": model.sha256, **model.card.model_dump()})
         return

@@ -16,8 +16,12 @@ _PIT_DEPTH = 0.45
 _PATCH_DEPTHS = np.geomspace(0.005, _PIT_DEPTH, 27)
 _PIT_DIAMETERS = np.geomspace(2, 16, 16)
 _PATHS = 130
-# Noise takes from a gain as often as it adds to it, and the search is weakest beside the lines.
-_MARGIN = 3.0
+# Noise takes from a gain as often as it adds to it.
+_MARGIN = 2.0
+# Beside the lines the search can pass over a faint patch.
+_DEPTH_ALLOWANCE = 1.3
+# The fit gets less from what a hole scatters at wide angles than the series promises.
+_PIT_ALLOWANCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Sensitivity:
 
 def sensitivity_of(survey: Survey, places_mm: Complexes) -> Sensitivity:
     wall_mm = survey.mode.thickness_mm
-    diameter_mm = float(round(_PATCH_DIAMETER * wall_mm, 1))
+    diameter_mm = _PATCH_DIAMETER * wall_mm
     depths_mm, diameters_mm = _PATCH_DEPTHS * wall_mm, _PIT_DIAMETERS * wall_mm
     patches = [Dish(0, diameter_mm / 2, it) for it in depths_mm]
     table = DishTable(
@@ -42,7 +46,10 @@ def sensitivity_of(survey: Survey, places_mm: Complexes) -> Sensitivity:
     pristine = replace(survey, measured=unit(survey.expected))
     costs = np.array([table.costs(pristine.nearest(it, _PATHS), it) for it in places_mm])
     patch_seen, pit_seen = np.split(costs.min(axis=0) > _MARGIN * LEAST_GAIN, [len(patches)])
-    return Sensitivity(diameter_mm, _least(depths_mm, patch_seen), _least(diameters_mm, pit_seen))
+    pit_mm = _least(_PIT_ALLOWANCE * diameters_mm, pit_seen)
+    depth_mm = _least(_DEPTH_ALLOWANCE * depths_mm, patch_seen) if pit_mm else None
+    # A patch that is deep enough is a hole.
+    return Sensitivity(round(max(diameter_mm, pit_mm or 0), 1), depth_mm, pit_mm)
 
 
 def _least(sizes_mm: Floats, seen: Flags) -> float | None:

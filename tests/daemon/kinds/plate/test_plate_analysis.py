@@ -167,13 +167,10 @@ def test_fewer_paths_rule_out_less(analysis, sound):
         for it in (SMALL, station_of(small_plate(5)))
     )
     least = sound.findings.measures
-    assert (
-        0.04
-        < least["detectable_patch_depth_mm"]
-        < 0.06
-        < fewer.measures["detectable_patch_depth_mm"]
-    )
-    assert least["detectable_hole_diameter_mm"] < fewer.measures["detectable_hole_diameter_mm"]
+    assert 0.05 < least["detectable_patch_depth_mm"] < 0.075
+    assert fewer.measures["detectable_patch_depth_mm"] > 0.09
+    assert least["detectable_hole_diameter_mm"] < 20 < fewer.measures["detectable_hole_diameter_mm"]
+    assert fewer.measures["detectable_patch_diameter_mm"] > 20
     assert fewest.condition == "inconclusive"
     assert "add positions" in fewest.reasons[0]
 
