@@ -18,6 +18,14 @@ simulate_option = click.option(
 model_option = click.option(
     "--model", type=PATH, metavar="MODEL", help="A model file, instead of the station's."
 )
+set_option = click.option(
+    "--set",
+    "options",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=lambda _context, _option, typed: dict(it.partition("=")[::2] for it in typed),
+    help="A setting of the method; a wrong key lists the right ones.",
+)
 
 
 def print_json(document: object) -> None:

@@ -9,7 +9,7 @@ from ...models.errors import BadInput
 from .. import kinds
 from ..monitoring.monitor import Monitor
 from ..monitoring.settings import MonitoringSettings
-from ..records import Waveform
+from ..records import Verdict, Waveform
 from ..store.reader import StoreReader
 from .messages import Conclude, Concluded, Judge, Judged, Message, Prepare, Prepared
 
@@ -46,7 +46,7 @@ class AnalysisWorker:
             if self._running is None or self._running.scan != job.scan:
                 self._running = _RunningCalibration(analysis, job.scan)
             waveforms = [waveform for step in job.steps.values() for waveform in step]
-            verdicts = analysis.judge(waveforms, self._running.including(waveforms))
+            verdicts = self._running.judge(waveforms)
             yield Judged(steps=tuple(job.steps), verdicts=tuple(verdicts))
         else:
             self._running = None
@@ -59,19 +59,28 @@ class AnalysisWorker:
 
 
 class _RunningCalibration:
-    """The calibration from a scan's waveforms so far, made again whenever they double."""
+    """Made again at fixed counts of good waveforms, so that no verdict depends on the jobs."""
 
     def __init__(self, analysis: kinds.Analysis, scan: int) -> None:
         self.scan = scan
         self._analysis = analysis
         self._seen: list[Waveform] = []
-        self._made_from = 0
+        self._due = analysis.calibration_waveforms
         self._calibration: Any = None
 
-    def including(self, waveforms: Sequence[Waveform]) -> Any:
-        if self._analysis.calibration_waveforms and self._made_from < _CALIBRATION_WAVEFORMS:
-            self._seen += [waveform for waveform in waveforms if not waveform.quality.fault]
-            if len(self._seen) >= 2 * self._made_from or self._calibration is None:
+    def judge(self, waveforms: Sequence[Waveform]) -> list[Verdict]:
+        verdicts: list[Verdict] = []
+        for index, waveform in enumerate(waveforms):
+            if not self._due or waveform.quality.fault:
+                continue
+            self._seen.append(waveform)
+            if len(self._seen) == self._due:
+                # The first calibration serves the waveforms that it is made from, too.
+                if self._calibration is not None:
+                    verdicts += self._judged(waveforms[len(verdicts) : index])
                 self._calibration = self._analysis.calibrate(self._seen)
-                self._made_from = len(self._seen)
-        return self._calibration
+                self._due = 2 * self._due if self._due < _CALIBRATION_WAVEFORMS else 0
+        return verdicts + self._judged(waveforms[len(verdicts) :])
+
+    def _judged(self, waveforms: Sequence[Waveform]) -> list[Verdict]:
+        return self._analysis.judge(waveforms, self._calibration) if waveforms else []

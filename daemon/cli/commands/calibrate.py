@@ -3,17 +3,15 @@ from pathlib import Path
 
 import click
 
-from ..options import json_option, print_json, simulate_option, station_argument
+from ..options import json_option, print_json, set_option, simulate_option, station_argument
 
 
 @click.command()
 @station_argument
-@click.option(
-    "--set", "options", multiple=True, metavar="NAME=VALUE", help="An option of the calibration."
-)
+@set_option
 @simulate_option
 @json_option
-def calibrate(station_file: Path, options: tuple[str, ...], simulate: bool, as_json: bool) -> None:
+def calibrate(station_file: Path, options: dict[str, str], simulate: bool, as_json: bool) -> None:
     """Measure time zero, and print the settings for the station file.
 
     It moves the stages and fires the source, but stores nothing and raises no alarm.
@@ -28,7 +26,7 @@ def calibrate(station_file: Path, options: tuple[str, ...], simulate: bool, as_j
     with closing(Session(station, simulate)) as session:
         prompt_on_terminal(session.hub)
         source = "simulated" if session.connect().simulated else "measured"
-        found = calibrator(station, session.measure, dict(it.partition("=")[::2] for it in options))
+        found = calibrator(station, session.measure, options)
     if as_json:
         print_json({"source": source, **found.model_dump()})
         return

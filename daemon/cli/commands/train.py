@@ -4,20 +4,14 @@ from pathlib import Path
 import click
 
 from ....models.errors import BadInput
-from ..options import PATH, json_option, print_json, station_argument
+from ..options import PATH, json_option, print_json, set_option, station_argument
 
 
 @click.command()
 @station_argument
 @click.argument("recordings", metavar="[RECORDING]...", type=PATH, nargs=-1)
 @click.option("--arch", metavar="NAME", help="An architecture other than the default.")
-@click.option(
-    "--set",
-    "options",
-    metavar="KEY=VALUE",
-    multiple=True,
-    help="A setting of the architecture or its training.",
-)
+@set_option
 @click.option("--device", default="cpu", show_default=True, help="Such as cuda, for a GPU.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @click.option("--out", type=PATH, metavar="MODEL", required=True, help="The model file to write.")
@@ -27,7 +21,7 @@ def train(
     station_file: Path,
     recordings: tuple[Path, ...],
     arch: str | None,
-    options: tuple[str, ...],
+    options: dict[str, str],
     device: str,
     seed: int,
     out: Path,
@@ -46,9 +40,8 @@ def train(
     if not os.access(out.parent, os.W_OK):
         raise BadInput(f"{out}: its folder is missing or read-only; choose another")
     examples = [scan for recording in recordings for scan in labelled_scans(recording)]
-    settings = dict(option.partition("=")[::2] for option in options)
     model = kinds.train(
-        station, kinds.TrainingRequest(seed, track, arch, settings, device, examples)
+        station, kinds.TrainingRequest(seed, track, arch, options, device, examples)
     )
     # A full disk must not cost the model that a station is using.
     (unfinished := out.with_name(f".{out.name}.unfinished")).write_bytes(model.to_bytes())
