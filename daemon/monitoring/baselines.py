@@ -8,6 +8,7 @@ from ...models.schema import Schema
 from ..records import Scan
 from ..store.reader import StoreReader
 from ..store.writer import Store, now
+from .settings import MonitoringSettings
 
 Action = Literal["set", "extend", "replace"]
 
@@ -45,7 +46,7 @@ def baseline_at(store: StoreReader, scan: Scan) -> Baseline | None:
     return next(iter(earlier[::-1] or history), None)
 
 
-def first_scans(store: StoreReader, series: int, count: int) -> dict[int, bool]:
+def first_scans(store: StoreReader, series: int, settings: MonitoringSettings) -> dict[int, bool]:
     """A series' first scans, and whether each is fit for its first baseline.
 
     A live scan that was cut short is not counted. Damage is taken in only if the first scan had it.
@@ -54,19 +55,21 @@ def first_scans(store: StoreReader, series: int, count: int) -> dict[int, bool]:
         "SELECT scans.id, json_extract(findings, '$.condition') = 'damaged',"
         " state = 'complete' AND EXISTS (SELECT 1 FROM waveforms WHERE scan = scans.id)"
         " FROM scans JOIN series ON series.id = series WHERE series = ?"
-        " AND (state != 'aborted' OR source = 'replayed') ORDER BY scans.id LIMIT ?",
-        *(series, count),
+        " AND (state != 'aborted' OR source = 'replayed') ORDER BY scans.id LIMIT ? OFFSET ?",
+        *(series, settings.baseline_scans, settings.scans_before_baseline),
     )
     always_damaged = next((damaged for _, damaged, whole in rows if whole), False)
     return {it: bool(whole and (always_damaged or not damaged)) for it, damaged, whole in rows}
 
 
-def set_first_baseline(store: Store, series: int, count: int) -> None:
+def set_first_baseline(store: Store, series: int, settings: MonitoringSettings) -> None:
     """Does what `baseline_scans` asks, once the series has that many."""
-    if count and not current_baseline(store, series):
-        first = first_scans(store, series, count)
+    if (count := settings.baseline_scans) and not current_baseline(store, series):
+        first = first_scans(store, series, settings)
         if len(first) == count and (fit := [it for it in first if first[it]]):
             note = f"the first {count} scans were to be taken as healthy"
+            if settings.scans_before_baseline:
+                note += f", after {settings.scans_before_baseline} were passed over"
             if len(fit) < count:
                 note += f"; {count - len(fit)} were incomplete or showed damage, and are left out"
             change_baseline(store, "set", fit, "baseline_scans", note, force=True)

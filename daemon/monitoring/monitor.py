@@ -138,7 +138,7 @@ def _agree(shapes: Sequence[Complexes]) -> bool:
 
 def _forming(store: StoreReader, scan: Scan, settings: MonitoringSettings) -> tuple[int, ...]:
     """What a scan that is to join the first baseline gets its index from."""
-    first = first_scans(store, scan.series, settings.baseline_scans)
+    first = first_scans(store, scan.series, settings)
     if scan.id not in first or scan.stopped_because:
         return ()
     earlier = [number for number, fit in first.items() if fit] or [scan.id]

@@ -28,7 +28,7 @@ def close_scan(store: Store, scan_id: int, conclusion: Conclusion) -> None:
         update_alarms(store, scan, findings, concerns, settings.confirm_scans)
         alarm = bool(list_alarms(store, scan.series, "damage"))
         store.close_scan(scan_id, conclusion.model_copy(update={"findings": findings}), alarm)
-        set_first_baseline(store, scan.series, settings.baseline_scans)
+        set_first_baseline(store, scan.series, settings)
 
 
 def _unjudged(

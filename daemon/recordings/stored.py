@@ -75,12 +75,14 @@ def origins_of(store: StoreReader, ids: Sequence[int]) -> list[Origin]:
     baselines = baseline_history(store, store.scan(ids[-1]).series) if ids else []
     if members := {scan_id for baseline in baselines for scan_id in baseline.scans}:
         monitoring = origins[-1].station.setdefault("monitoring", {})
-        monitoring["baseline_scans"] = _leading_count(store, ids, members)
+        before = next((number for number, it in enumerate(ids) if it in members), 0)
+        monitoring["scans_before_baseline"] = before
+        monitoring["baseline_scans"] = _leading_count(store, ids[before:], members)
     return origins
 
 
 def _leading_count(store: StoreReader, ids: Sequence[int], members: set[int]) -> int:
-    """A replay takes its first scans as healthy, so count only those that were in a baseline."""
+    """A replay takes a run of scans as healthy, so count only those that were in a baseline."""
     count = 0
     for number, scan_id in enumerate(ids, 1):
         if scan_id in members:

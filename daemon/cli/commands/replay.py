@@ -50,6 +50,7 @@ def replay(
                 f"{recording_path}: --baseline-scans is {baseline_scans}, but it has only "
                 f"{len(recording.scans)} scans; give no more than that"
             )
-        monitoring = station.monitoring.model_copy(update={"baseline_scans": baseline_scans})
+        first = {"baseline_scans": baseline_scans, "scans_before_baseline": 0}
+        monitoring = station.monitoring.model_copy(update=first)
         station = station.model_copy(update={"monitoring": monitoring})
     run_scans(data, as_json, lambda coordinator: coordinator.replay(recording, station))

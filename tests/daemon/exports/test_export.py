@@ -1,5 +1,6 @@
 import csv
 import json
+from contextlib import closing
 
 import h5py
 import numpy as np
@@ -7,16 +8,17 @@ import pytest
 from click.testing import CliRunner
 from scipy.io import loadmat
 
-from helpers import small_plate, station_of
+from helpers import run, small_plate, station_of
 from toneburst.daemon import kinds
 from toneburst.daemon.cli.main import main
 from toneburst.daemon.exports.exporting import export_scans
-from toneburst.daemon.monitoring.baselines import change_baseline
+from toneburst.daemon.monitoring.baselines import baseline_history, change_baseline
 from toneburst.daemon.pipeline.coordinator import Coordinator
 from toneburst.daemon.recordings.examples import labelled_scans
 from toneburst.daemon.recordings.opening import open_recording
 from toneburst.daemon.recordings.shots import load_shots
 from toneburst.daemon.reports.summary import scan_summary
+from toneburst.daemon.store.reader import StoreReader
 from toneburst.models.errors import BadInput, ToneburstError
 
 NAMES = ["out.h5", "out.mat", "out.csv", "out"]
@@ -202,6 +204,15 @@ def test_an_excerpt_brings_its_baseline_and_never_becomes_its_own(store, another
     change_baseline(store, "set", [4], "an engineer", force=True)
     assert scans_and_baseline("5") == (["4", "5"], 1)
     assert scans_and_baseline("3") == (["3"], 0)
+
+
+def test_a_replay_finds_a_baseline_that_began_later(store, another_scan, tmp_path):
+    for _ in range(3):
+        another_scan()
+    change_baseline(store, "set", [3, 4], "an engineer", force=True)
+    run("replay", store.folder, "--data", tmp_path / "again")
+    with closing(StoreReader(tmp_path / "again")) as again:
+        assert [it.scans for it in baseline_history(again)] == [(3, 4)]
 
 
 def test_a_replay_keeps_the_first_scans_of_a_baseline_that_was_extended(store, another_scan):
