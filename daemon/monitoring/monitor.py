@@ -20,6 +20,9 @@ _LEAST_AGREEMENT = 0.25
 _GLITCH_EXCESS = 2.0
 _MODELS_KEPT = 4
 
+_Changes = dict[Key, tuple[float, Complexes]]
+"""A scan's changed waveforms, each with its excess over the threshold and its shape."""
+
 
 class Monitor:
     """It keeps only caches, so a new one gives the same results."""
@@ -69,7 +72,7 @@ class _Watch:
     ) -> None:
         self.model = BaselineModel(store, members, settings.sensitivity)
         self._members, self._confirm_scans = members, settings.confirm_scans
-        self._changes: dict[int, dict[Key, tuple[float, Complexes]]] = {}
+        self._changes: dict[int, _Changes] = {}
 
     def weigh(
         self,
@@ -89,28 +92,37 @@ class _Watch:
         }
         for path in judged:
             before = [
-                self._changes_in(store, earlier) if changed else {}
-                for earlier, changed in last_judged(
-                    store, scan, path, max(self._confirm_scans - 1, 1)
-                )
+                _of_path(self._changes_in(store, earlier), path) if changed else {}
+                for earlier, changed in last_judged(store, scan, path, self._confirm_scans)
             ]
-            mine = [key for key in changes if key[0] == path]
-            for key in mine:
-                run = [it[key][1] for it in (changes, *before)[: self._confirm_scans] if key in it]
-                if len(run) == self._confirm_scans:
-                    (confirmed if _agree(run) else glitched).add(path)
-            if before and not mine:
-                gone = [excess for key, (excess, _) in before[0].items() if key[0] == path]
-                if max(gone, default=0) > _GLITCH_EXCESS:
-                    glitched.add(path)
+            now = _of_path(changes, path)
+            agreements = self._agreements([now, *before])
+            if any(agreements):
+                confirmed.add(path)
+            elif agreements or (not now and self._was_a_flash(before)):
+                glitched.add(path)
         missing = self.model.usual - {key_of(it.target) for it in waveforms}
         unjudged = {key[0] for key in self.model.usual} - judged
         unresolved = {
             path for path in unjudged for _, changed in last_judged(store, scan, path, 1) if changed
         }
-        return Evidence(outcomes, False, confirmed, glitched - confirmed, missing, unresolved)
+        return Evidence(outcomes, False, confirmed, glitched, missing, unresolved)
 
-    def _changes_in(self, store: StoreReader, scan_id: int) -> dict[Key, tuple[float, Complexes]]:
+    def _agreements(self, newest_first: Sequence[_Changes]) -> list[bool]:
+        """For each waveform that changed in enough scans in a row, whether in the same way."""
+        run = newest_first[: self._confirm_scans]
+        return [
+            _agree([it[key][1] for it in run])
+            for key in run[0]
+            if sum(key in it for it in run) == self._confirm_scans
+        ]
+
+    def _was_a_flash(self, newest_first: Sequence[_Changes]) -> bool:
+        """Large and never confirmed. A confirmed change that ends was repaired, or taken off."""
+        large = any(excess > _GLITCH_EXCESS for it in newest_first[:1] for excess, _ in it.values())
+        return large and not any(self._agreements(newest_first))
+
+    def _changes_in(self, store: StoreReader, scan_id: int) -> _Changes:
         if scan_id in self._members:
             return {}
         if scan_id not in self._changes:
@@ -120,7 +132,7 @@ class _Watch:
 
     def _remember(
         self, scan_id: int, waveforms: Sequence[Waveform], outcomes: Sequence[Outcome]
-    ) -> dict[Key, tuple[float, Complexes]]:
+    ) -> _Changes:
         self._changes = dict([*self._changes.items()][-2 * self._confirm_scans :])
         self._changes[scan_id] = {
             key_of(waveform.target): (it.change.excess, it.change.shape)
@@ -128,6 +140,10 @@ class _Watch:
             if it.change and it.changed
         }
         return self._changes[scan_id]
+
+
+def _of_path(changes: _Changes, path: str) -> _Changes:
+    return {key: it for key, it in changes.items() if key[0] == path}
 
 
 def _agree(shapes: Sequence[Complexes]) -> bool:

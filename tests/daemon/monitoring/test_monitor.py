@@ -72,6 +72,15 @@ def test_glitches_raise_an_equipment_alarm_and_no_damage_alarm(rod):
     assert rod.alarms() == ["glitch"]
 
 
+@pytest.mark.parametrize(("scans", "standing"), [(2, ["glitch"]), (3, ["change"])])
+def test_the_end_of_a_change_is_a_glitch_only_if_it_was_never_confirmed(rod, scans, standing):
+    for _ in range(scans):
+        rod.next(added=CRACK)
+    rod.monitor = Monitor()
+    rod.next()
+    assert rod.alarms() == standing
+
+
 def test_slow_growth_is_never_absorbed(rod):
     scans = [rod.next(added={1.2e-3: 0.001 * n}) for n in range(40)]
     assert scans[-1].alarm
