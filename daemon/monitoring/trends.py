@@ -11,7 +11,9 @@ from ..store.reader import StoreReader
 from ..store.writer import Store
 
 _SAME_PLACE_M = 0.15
-_SIGHTINGS_FOR_A_RATE = range(3, 1001)
+_LEAST_SIGHTINGS, _USUAL_SIGHTINGS = 3, 1000
+# Sizes scatter by tenths of a percent, which over a shorter time would pass for fast growth.
+_LEAST_SPAN_DAYS = 7
 
 
 class TrendPoint(TypedDict):
@@ -70,27 +72,35 @@ def with_growth(store: Store, scan: Scan, indication: Indication) -> Indication:
     distance_m, size = indication.distance_m, indication.cross_section_percent
     if indication.label != CHANGE or distance_m is None or size is None:
         return indication
+    day = _day(scan)
     store.insert(
         "located_changes",
         series=scan.series,
         scan=scan.id,
-        day=_day(scan),
+        day=day,
         distance_m=distance_m,
         cross_section_percent=size,
+    )
+    # However often a station scans, the fit must reach back far enough for a rate.
+    ((recent,),) = store.rows(
+        "SELECT count(DISTINCT scan) FROM located_changes WHERE series = ? AND day > ? - ?",
+        *(scan.series, day, 2 * _LEAST_SPAN_DAYS),
     )
     rows = store.rows(
         "SELECT day, max(cross_section_percent), scan FROM located_changes"
         " WHERE series = ? AND abs(distance_m - ?) <= ? GROUP BY scan ORDER BY scan DESC LIMIT ?",
-        *(scan.series, distance_m, _SAME_PLACE_M, _SIGHTINGS_FOR_A_RATE[-1]),
+        *(scan.series, distance_m, _SAME_PLACE_M, max(recent, _USUAL_SIGHTINGS)),
     )
-    if len(rows) not in _SIGHTINGS_FOR_A_RATE:
+    if len(rows) < _LEAST_SIGHTINGS:
         return indication
     days, sizes, scan_ids = np.array(rows, float).T
-    if np.ptp(days) > 0:
-        growth = {"growth_percent_per_year": 365.25 * _slope(days, sizes)}
-    else:
+    if np.isnan(days).any():
         # Only a replay lacks times, and its scans are numbered without gaps.
         growth = {"growth_percent_per_scan": _slope(scan_ids, sizes)}
+    elif np.ptp(days) >= _LEAST_SPAN_DAYS:
+        growth = {"growth_percent_per_year": 365.25 * _slope(days, sizes)}
+    else:
+        return indication
     return indication.model_copy(update={"measures": indication.measures | growth})
 
 
