@@ -77,7 +77,8 @@ class Comparer:
             self.failed[fault.partition(":")[0]] += 1
         elif objection := self._signals.objection_to(waveform, *between_s):
             self.wrong[objection] += 1
-            print(f"WRONG: scan {scan}, {waveform.target.path}: {objection}", file=sys.stderr)
+            about = f"scan {scan}, {waveform.target.path}, {waveform.quality}"
+            print(f"WRONG: {about}: {objection}", file=sys.stderr)
         else:
             self.right += 1
 

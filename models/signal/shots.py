@@ -1,6 +1,7 @@
 """Which shots of one path are fit to average, and whether their average holds a signal."""
 
 import math
+import statistics
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
@@ -48,13 +49,23 @@ def average_shots(
         candidates, _misfits(shots[candidates, window], opening[candidates]), strict=True
     ):
         reasons[index] = reason
+    kept = np.flatnonzero([reason is None for reason in reasons])
+    for index, reason in zip(kept, _too_weak(shots[kept, window], opening[kept]), strict=True):
+        reasons[index] = reason
     good = np.array([reason is None for reason in reasons])
-    chosen = shots[good] if good.any() else shots
+    whole = good & (~opening | opening.all())
+    if not whole.any():  # nothing shows that the shutter was open for those that are left
+        reasons = [reason or "shutter_opening" for reason in reasons]
+        good = whole
+    averaged = shots[good] if good.any() else shots
+    # A glimpse through an opening shutter must not pass for a signal that the others lack.
+    judged = shots[whole, window] if whole.any() else shots[:, window]
+    signal_to_noise = _signal_to_noise(judged, time.sample_rate_hz, band_hz)
     return Average(
-        volts=chosen.mean(axis=0),
+        volts=averaged.mean(axis=0),
         used=int(good.sum()),
         rejected=dict(Counter(reason for reason in reasons if reason)),
-        signal_to_noise=_signal_to_noise(chosen[:, window], time.sample_rate_hz, band_hz),
+        signal_to_noise=signal_to_noise * math.sqrt(len(averaged) / len(judged)),
     )
 
 
@@ -113,13 +124,8 @@ def flat_topped(shots: Floats) -> Flags:
 def _misfits(shots: Floats, opening: Flags) -> list[Rejection | None]:
     """Compares each shot with the others, through their inner products."""
     count = len(shots)
-    if count < 3 and not opening.any():
-        return [None] * count
     if count < 3:
-        # Too few for a majority, but a shutter can only have weakened a shot.
-        sizes = shots.std(axis=1)
-        cut = opening & (sizes < (1 - _STRENGTH_TOLERANCE) * sizes.max(initial=0))
-        return ["shutter_opening" if flag else None for flag in cut]
+        return [None] * count
     centred = shots - shots.mean(axis=1, keepdims=True)
     products = (centred @ centred.T).astype(float)
     energy = np.diag(products)
@@ -155,6 +161,26 @@ def _misfits(shots: Floats, opening: Flags) -> list[Rejection | None]:
         else:
             reasons.append("outlier" if off[index] or disturbed[index] else None)
     return reasons
+
+
+def _too_weak(shots: Floats, opening: Flags) -> list[Rejection | None]:
+    """Checks the shots that a vote has kept: few shots, or an even split, can mislead one."""
+    count = len(shots)
+    if count < 2 or opening.all():
+        return [None] * count
+    centred = shots - shots.mean(axis=1, keepdims=True)
+    mean = centred.mean(axis=0)
+    energy = max(float(mean @ mean), 1e-30)
+    strength = centred @ mean / energy
+    # Four deviations of a strength, even if the noise has only 16 independent samples.
+    left = np.einsum("ij,ij->i", centred, centred) / energy - strength**2
+    doubt = math.sqrt(max(_median(left), 0))
+    whole = strength[~opening]
+    usual = max(statistics.median_high(whole), statistics.median_high(strength))
+    if whole.min() + doubt < usual / 2:
+        return ["outlier"] * count
+    cut = opening & (strength + doubt < (1 - _STRENGTH_TOLERANCE) * usual)
+    return ["shutter_opening" if flag else None for flag in cut]
 
 
 def _signal_to_noise(shots: Floats, sample_rate_hz: float, band_hz: Band) -> float:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,6 +30,16 @@ def test_each_kind_of_bad_shot_is_named_and_left_out():
     assert result.rejected == {"shutter_opening": 1, "silent": 1, "outlier": 2, "clipped": 1}
     assert result.used == 6
     assert np.abs(result.volts - BURST).max() < 0.05
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 5, 8, 9])
+def test_no_number_of_lost_shots_passes_for_a_weaker_wave(count):
+    for opening in (0, 0.05, 0.2, 0.4, 0.6, 1):
+        for lost in range(count):
+            result = average(noisy([opening, *[0] * lost, *[1] * (count - 1 - lost)], 0.005))
+            if result.used and not result.silent:
+                strength = result.volts @ BURST / (BURST @ BURST)
+                assert strength == pytest.approx(1, abs=0.05), (opening, lost)
 
 
 @given(seed=st.integers(0, 999), count=st.integers(1, 50), noise_v=st.floats(0, 0.3))
