@@ -12,7 +12,7 @@ from pydantic import ConfigDict
 from ...models.errors import BadInput
 from ...models.schema import Schema
 from ...models.signal.timebase import TimeBase
-from ..monitoring.baselines import baseline_history
+from ..monitoring.baselines import baseline_at, current_baseline
 from ..records import UNKNOWN, Quality, Scan, Target, Verdict
 from ..store import database
 from ..store.reader import StoreReader
@@ -72,8 +72,7 @@ def origins_of(store: StoreReader, ids: Sequence[int]) -> list[Origin]:
         source, station = scan.provenance.source, scan.provenance.station
         if not origins or (origins[-1].source, origins[-1].station) != (source, station):
             origins.append(Origin(first_scan=scan.id, source=source, station=station))
-    baselines = baseline_history(store, store.scan(ids[-1]).series) if ids else []
-    if members := {scan_id for baseline in baselines for scan_id in baseline.scans}:
+    if ids and (members := _baseline_of(store, ids)):
         monitoring = origins[-1].station.setdefault("monitoring", {})
         before = next((number for number, it in enumerate(ids) if it in members), 0)
         monitoring["scans_before_baseline"] = before
@@ -81,8 +80,16 @@ def origins_of(store: StoreReader, ids: Sequence[int]) -> list[Origin]:
     return origins
 
 
+def _baseline_of(store: StoreReader, ids: Sequence[int]) -> set[int]:
+    """The current one if it has any of these, since a scan may have been taken out as damaged."""
+    last = store.scan(ids[-1])
+    versions = filter(None, (current_baseline(store, last.series), baseline_at(store, last)))
+    members = [set(it.scans) for it in versions]
+    return next((it for it in members if it.intersection(ids)), members[0] if members else set())
+
+
 def _leading_count(store: StoreReader, ids: Sequence[int], members: set[int]) -> int:
-    """A replay takes a run of scans as healthy, so count only those that were in a baseline."""
+    """A replay takes a run of scans as healthy, so count only those that are in the baseline."""
     count = 0
     for number, scan_id in enumerate(ids, 1):
         if scan_id in members:

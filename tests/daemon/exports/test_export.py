@@ -215,6 +215,13 @@ def test_a_replay_finds_a_baseline_that_began_later(store, another_scan, tmp_pat
         assert [it.scans for it in baseline_history(again)] == [(3, 4)]
 
 
+def test_scans_taken_out_of_a_baseline_do_not_return_in_a_replay(store, another_scan):
+    another_scan()
+    change_baseline(store, "set", [1, 3], "an engineer", force=True)
+    change_baseline(store, "replace", [1], "an engineer", force=True)
+    assert open_recording(store.folder).station["monitoring"]["baseline_scans"] == 1
+
+
 def test_a_replay_keeps_the_first_scans_of_a_baseline_that_was_extended(store, another_scan):
     for _ in range(3):
         another_scan()
