@@ -64,8 +64,8 @@ class ScanProgress:
         self._labels[verdict.label] += 1
         if self._last != (verdict.label, verdict.reason):
             self._last = (verdict.label, verdict.reason)
-            detail = verdict.reason or f"{verdict.confidence:.0%}"
+            detail = verdict.reason or f"confidence {verdict.confidence:.0%}"
             self.bar.console.print(
-                f"  from {verdict.path}: {verdict.label} ({detail})",
+                f"  path {verdict.path} onward: {verdict.label} ({detail})",
                 style=("green", "yellow", "bold red")[verdict.severity],
             )

@@ -53,10 +53,17 @@ def save_draft(folder: Path, contents: Contents) -> Path:
 def _traces(recording: Recording) -> Iterator[dict[str, Any]]:
     for scan in recording.scans:
         prefix = f"scan {scan.name} " if len(recording.scans) > 1 else ""
+        # Only what tells the traces of this scan apart.
+        differing = [
+            key
+            for key in ("channel", "frequency_hz")
+            if len({getattr(it.target, key) for it in scan.traces}) > 1
+        ]
         for trace in scan.traces:
             time, at = trace.time, trace.shots_at
             channel = Channel(trace.target.path, load_shots(at), time.sample_rate_hz, time.t0_s)
-            known = {"label": trace.label, "fault": trace.target.recorded_fault}
+            known = {key: getattr(trace.target, key) for key in differing}
+            known |= {"label": trace.label, "fault": trace.target.recorded_fault}
             yield _figures(at[0].file, channel, prefix) | {k: it for k, it in known.items() if it}
 
 

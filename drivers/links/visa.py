@@ -181,7 +181,7 @@ class VisaLink:
     def _failure(self, what: str, cause: object) -> InstrumentError:
         self._log.note(f"! {what}: {cause}")
         return InstrumentError(
-            f"{self.address}: {what}: {cause}; check the address, the cable and the power"
+            f"{self.address}: {what}: {cause}; check the address, cable, power and `timeout_s`"
         )
 
 

@@ -1,5 +1,6 @@
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,6 +17,8 @@ def calibrate(station_file: Path, options: dict[str, str], simulate: bool, as_js
 
     It moves the stages and fires the source, but stores nothing and raises no alarm.
     """
+    import yaml
+
     from ...kinds.calibrating import calibrator_for
     from ...pipeline.session import Session
     from ...station.loading import load_station
@@ -33,5 +36,11 @@ def calibrate(station_file: Path, options: dict[str, str], simulate: bool, as_js
     for name, value in found.measures.items():
         click.echo(f"{name} {value:.4g} ({source})")
     click.echo(f"Set in {station_file}:")
-    for key, value in found.settings.items():
-        click.echo(f"  {key}: {value:.5e}")
+    sections: dict[str, Any] = {}
+    for place, value in found.settings.items():
+        *names, key = place.split(".")
+        section = sections
+        for name in names:
+            section = section.setdefault(name, {})
+        section[key] = float(f"{value:.6g}")
+    click.echo(yaml.safe_dump(sections, sort_keys=False), nl=False)

@@ -34,7 +34,9 @@ def run(campaign: str | None, data: Path, as_json: bool) -> None:
         print_json(queued.model_dump(mode="json"))
     else:
         click.echo(f"Run {queued.id} is queued.")
-        if service.status().armed is False:
+        if (status := service.status()).paused:
+            click.echo("The queue is paused until `toneburst queue resume`.")
+        elif status.armed is False:
             click.echo("The laser fires now if it is free. A run that has to wait needs arming.")
 
 

@@ -33,7 +33,8 @@ def safe(station_file: Path, simulate: bool, as_json: bool) -> None:
             state, halted = "off", halted | stopped
     except ToneburstError as error:
         kind = BadInput if isinstance(error, BadInput) else ToneburstError
-        raise kind(str(SourceUnconfirmed(error))) from None
+        hint = "\nFor a station that runs with --simulate, give `safe` that option too."
+        raise kind(f"{SourceUnconfirmed(error)}{hint * bool(halted)}") from None
     finally:
         if halted and not as_json:
             click.echo(f"Halted process {', '.join(map(str, sorted(halted)))}.")

@@ -8,6 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
+from matplotlib.ticker import MaxNLocator
 
 from ....models.diagnosis.plate.coverage import COVERED
 from ...records import UNKNOWN, Map
@@ -70,6 +71,7 @@ def draw(figure: Figure, station: PlateStation, store: StoreReader, scan_id: int
     coverage.set(title="Coverage (grey is blind)", facecolor=_BLIND)
     for axes in (paths, loss, coverage):
         axes.set(xlabel="x (mm)", aspect="equal", anchor="S")
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5], prune="both"))
         handles, labels = axes.get_legend_handles_labels()
         if unique := dict(zip(labels, handles, strict=True)):
             axes.legend(unique.values(), unique.keys(), loc="lower center", ncols=2, fontsize=8)
