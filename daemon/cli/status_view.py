@@ -57,7 +57,9 @@ def print_status(status: Status) -> None:
         line("Open scan", f"{scan.id} ({scan.source}): {progress}")
     if found := status.structure:
         colour = "red" if status.alarm else _COLOURS[str(found.condition)]
-        line("Structure", "\n".join((_outcome(found), *found.reasons)), colour)
+        outlasting = status.alarm and found.condition == "healthy"
+        reasons = ("but a damage alarm has not cleared yet",) if outlasting else found.reasons
+        line("Structure", "\n".join((_outcome(found), *reasons)), colour)
     else:
         line("Structure", "not known: no scan of the whole plan has finished", "yellow")
     if status.last_scan and status.last_scan != found:
@@ -65,8 +67,9 @@ def print_status(status: Status) -> None:
     for alarm in status.alarms:
         seen = f" (acknowledged by {alarm.acknowledged_by})" if alarm.acknowledged_at else ""
         colour = "red" if alarm.category == "damage" else "yellow"
-        since = f"since {_local(alarm.raised_at)}{seen}"
-        line("ALARM", f"{alarm.id}, {alarm.category}: {alarm.message}\n{since}", colour)
+        since = f"since {_local(alarm.raised_at)}{seen}; {alarm.clears}"
+        title = f"{alarm.id}, {alarm.category} ({alarm.key})"
+        line("ALARM", f"{title}: {alarm.message}\n{since}", colour)
     if not status.alarms:
         line("Alarms", "none")
     for fault in status.equipment.faults.values():

@@ -6,6 +6,7 @@ from ...models.errors import BadInput
 from ...models.schema import Schema
 from ..store.reader import LARGEST_ID, StoreReader
 from ..store.writer import Store, now
+from .clearing import how_it_clears
 
 Category = Literal["damage", "equipment"]
 
@@ -28,6 +29,8 @@ class Alarm(Schema):
     cleared_by: str | None
     """None if it cleared by itself."""
     cleared_because: str | None
+    clears: str | None
+    """While it stands: what will clear it without a person."""
 
 
 def list_alarms(
@@ -123,4 +126,9 @@ def _standing(store: StoreReader, series: int | None, key: str) -> Alarm | None:
 
 def _alarms(store: StoreReader, condition: str, *values: object) -> list[Alarm]:
     rows = store.rows(f"SELECT * FROM alarms WHERE {condition} ORDER BY id", *values)
-    return [Alarm(**row) for row in rows]
+    return [
+        Alarm(
+            **it, clears=None if it["cleared_at"] else how_it_clears(store, it["series"], it["key"])
+        )
+        for it in rows
+    ]

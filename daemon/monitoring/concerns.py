@@ -7,9 +7,8 @@ from ..records import CHANGE, SOUND_LABELS, Concern, Findings, Scan
 from ..store.writer import Store
 from .alarms import clear_key, list_alarms, raise_alarm, renew_alarm
 from .baselines import current_baseline
+from .clearing import scans_to_clear
 
-SIZED = "indication"
-"""The key of the alarm for damage that one scan is enough to show."""
 CHANGED_PATHS = "changed_paths"
 
 _GONE_SHARE = 0.7
@@ -58,7 +57,7 @@ def update_alarms(
         # Only a healthy scan speaks against damage.
         absent = absent + 1 if category == "equipment" or findings.condition == "healthy" else 0
         this = "series = ? AND key = ?"
-        if absent >= (1 if key == SIZED else clear_scans):
+        if absent >= scans_to_clear(key, clear_scans):
             clear_key(store, scan.series, key, "the latest scans do not show it", scan.id)
             store.rows(f"DELETE FROM concerns WHERE {this}", scan.series, key)
         else:

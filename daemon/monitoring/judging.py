@@ -14,8 +14,9 @@ from ..records import (
     Verdict,
     Waveform,
 )
+from .clearing import SIZED
 from .comparing import UNEXPLAINED, Key, Outcome
-from .concerns import CHANGED_PATHS, SIZED
+from .concerns import CHANGED_PATHS
 from .settings import MonitoringSettings
 
 _MOST_UNJUDGED = 0.02
@@ -51,12 +52,10 @@ def with_monitoring(
     if changed:
         measures[CHANGED_PATHS] = len(changed)
     findings = own.model_copy(update={"measures": measures})
-    damage = own.reasons if own.condition == "damaged" else ()
     if judging:
         changes = _changes(changed, evidence.confirmed, scans)
-        doubts = _doubts(waveforms, evidence, damage_found=bool(damage))
+        doubts = _doubts(waveforms, evidence, damage_found=own.condition == "damaged")
         findings = _judged(findings, changes, doubts, bool(evidence.confirmed))
-        damage = (*(damage or own.reasons), *changes)
 
     failed = {
         waveform.target.path: waveform.quality.fault or outcome.doubt
@@ -65,7 +64,7 @@ def with_monitoring(
     }
     concerns = (
         *conclusion.concerns,
-        *_damage(own, "; ".join(damage), bool(evidence.confirmed), scans),
+        *_damage(own, evidence.confirmed, scans),
         *_equipment(failed, by_path.keys(), evidence.glitched, scans),
     )
     verdicts = tuple(_verdict(it, by_path[it.path], judging) for it in conclusion.verdicts)
@@ -161,13 +160,20 @@ def _judged(findings: Findings, changes: list[str], doubts: list[str], confirmed
     return findings.model_copy(update={"condition": condition, "reasons": reasons})
 
 
-def _damage(own: Findings, message: str, confirmed: bool, scans: int) -> Iterator[Concern]:
-    """A kind may find a change that no single path shows. That must last too."""
+def _damage(own: Findings, confirmed: Collection[str], scans: int) -> Iterator[Concern]:
+    """A kind may find a change that no single path shows. That must last too.
+
+    One defect can raise both alarms, so each takes only its own reasons. A kind's reason for a
+    located change begins with that label.
+    """
     damaged = own.condition == "damaged"
     only_changes = {it.label for it in own.indications} == {CHANGE}
+    changes = [it for it in own.reasons if it.startswith(CHANGE) or (damaged and only_changes)]
     if damaged and not only_changes:
+        message = "; ".join(it for it in own.reasons if it not in changes)
         yield Concern(category="damage", key=SIZED, message=message)
     if confirmed or (damaged and only_changes):
+        message = "; ".join((*changes, *_changes((), confirmed, scans)))
         yield Concern(
             category="damage", key=CHANGE, message=message, scans=1 if confirmed else scans
         )

@@ -71,7 +71,8 @@ def _print(found: "list[Alarm]", as_json: bool) -> None:
         click.echo("There are no alarms.")
     for it in found:
         scan = f" by scan {it.scan}" if it.scan else ""
-        click.echo(f"Alarm {it.id}, {it.category}: {it.message}\n  Raised {it.raised_at}{scan}")
+        click.echo(f"Alarm {it.id}, {it.category} ({it.key}): {it.message}")
+        click.echo("; ".join(filter(None, (f"  Raised {it.raised_at}{scan}", it.clears))))
         if it.acknowledged_at:
             note = f": {it.note}" if it.note else ""
             click.echo(f"  Acknowledged {it.acknowledged_at} by {it.acknowledged_by}{note}")

@@ -89,6 +89,7 @@ def test_an_operators_day(page, tmp_path, opened, bench_for):
     expect(page.locator("#next")).to_contain_text("Scanning now")
     go_on.set()
     expect(page.locator("#structure")).to_contain_text("damage alarm")
+    expect(page.locator("#structure")).to_contain_text("Indication alarm: ")
     expect(page.get_by_role("heading", name="Indications")).to_be_visible()
     expect(page.locator(".key")).not_to_contain_text("waiting")
 
@@ -111,6 +112,7 @@ def test_an_operators_day(page, tmp_path, opened, bench_for):
     page.get_by_role("button", name="Acknowledge").click()
     submit(page, "Acknowledge", note=HOSTILE)
     expect(page.locator("main")).to_contain_text(HOSTILE)
+    expect(page.locator("main")).to_contain_text("It clears after one healthy scan.")
     page.get_by_role("link", name="Overview").click()
     expect(page.locator("#structure")).to_contain_text("Acknowledged")
 

@@ -22,7 +22,7 @@ def command(rod, tmp_path):
 
 
 def test_an_alarm_is_listed_acknowledged_and_cleared(command):
-    assert "Alarm 1, damage: path A changed in 3" in command("alarms list")
+    assert "Alarm 1, damage (change): path A changed in 3" in command("alarms list")
     assert "by night-shift: booked" in command(
         "alarms acknowledge 1 --by night-shift --note booked"
     )
@@ -32,6 +32,21 @@ def test_an_alarm_is_listed_acknowledged_and_cleared(command):
     command("alarms clear 1 --because repaired")
     assert command("alarms list --json") == {"alarms": []}
     assert ": repaired" in command("alarms list --all")
+
+
+def test_an_alarm_that_outlasts_its_damage_says_how_it_clears(rod_with, tmp_path):
+    rod = rod_with(confirm_scans=2)
+    for added in ({1.2e-3: 0.05}, {1.2e-3: 0.05}, None):
+        rod.next(added=added)
+    status, listed = (
+        CliRunner().invoke(main, [*it, "--data", str(tmp_path)]).output
+        for it in (["status"], ["alarms", "list"])
+    )
+    assert "healthy in scan 9" in status
+    assert "but a damage alarm has not cleared yet" in status
+    for text in (status, listed):
+        assert "1, damage (change): path A" in text
+        assert "it clears after 2 healthy scans in a row (1 so far)" in text
 
 
 def test_a_baseline_is_extended_and_replaced_on_the_record(command):

@@ -1,6 +1,7 @@
 """A short run of benchmarks/two_years.py."""
 
 import copy
+import re
 from contextlib import closing
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from monitored import OutdoorPipe, Series
 
 from toneburst.daemon import kinds
+from toneburst.daemon.monitoring.alarms import list_alarms
 from toneburst.daemon.monitoring.baselines import current_baseline
 from toneburst.daemon.store.writer import Store
 from toneburst.models.physics.steering import Balance
@@ -64,6 +66,17 @@ def test_corrosion_that_starts_in_winter_is_placed_sized_and_found_to_grow(pipe,
     # It has grown evenly from nothing on day 160.
     per_year = change.cross_section_percent * 365 / (percent * 8)
     assert change.measures["growth_percent_per_year"] == pytest.approx(per_year, rel=0.4)
+
+
+def test_each_alarm_of_one_defect_says_its_own_part_and_the_repair_raises_none(pipe):
+    for _ in range(3):
+        pipe.next_scan([Feature(label="corrosion", distance_m=2.4, cross_section_percent=8)])
+    sized, change = list_alarms(pipe.store)
+    assert re.fullmatch(r"corrosion of \S+ % at \S+ m", sized.message)
+    assert re.fullmatch(r"change of \S+ % at \S+ m; [^;]+ in 3 scans in a row", change.message)
+    assert sized.clears == "it clears after one healthy scan"
+    pipe.next_scan()
+    assert pipe.alarms() == ["change"]
 
 
 def test_in_winter_the_coverage_stops_short_of_a_groove_beside_the_end(pipe):

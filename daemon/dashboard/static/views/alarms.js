@@ -16,9 +16,9 @@ const signature = (time, by, note) => [stamp(time), by && `, ${by}`, note && el(
 function alarmTable(alarms, lastHeading, lastCell) {
   if (!alarms.length) return el("p", "None.");
   return el(".wide", table(["Kind", "Raised", "Message", "Acknowledged", lastHeading], alarms.map((alarm) => [
-    tag(alarm.category, alarm.category === "damage" ? "bad" : "doubt"),
+    [tag(alarm.category, alarm.category === "damage" ? "bad" : "doubt"), el("div", alarm.key)],
     [stamp(alarm.raised_at), alarm.scan && el("div", el("a", { href: `#scan/${alarm.scan}` }, `scan ${alarm.scan}`))],
-    capital(alarm.message),
+    [capital(alarm.message), alarm.clears && el(".faint", `${capital(alarm.clears)}.`)],
     alarm.acknowledged_at ? signature(alarm.acknowledged_at, alarm.acknowledged_by, alarm.note)
       : !alarm.cleared_at && button("Acknowledge", () => acknowledge(alarm), "primary"),
     lastCell(alarm),

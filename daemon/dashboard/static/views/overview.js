@@ -20,7 +20,8 @@ function structure({ structure: scan, alarms }) {
   const damage = alarms.filter((alarm) => alarm.category === "damage");
   const asOf = scan && el("p.faint", el("a", { href: `#scan/${scan.id}` }, `Scan ${scan.name ?? scan.id}`),
     scan.campaign && ` (${scan.campaign})`, `: ${scan.condition}, `, stamp(scan.finished_at));
-  if (damage.length) return ask("bad", "No: damage alarm", lines(damage.map((it) => it.message)), asOf, alarmsLink(damage));
+  const standing = damage.map((it) => `${it.key} alarm: ${it.message}. ${capital(it.clears)}`);
+  if (damage.length) return ask("bad", "No: damage alarm", lines(standing), asOf, alarmsLink(damage));
   if (!scan) return ask("doubt", "Not known", el("p", "No scan of the whole plan has finished yet."));
   const overdue = alarms.filter((alarm) => alarm.key === "overdue");
   if (overdue.length && scan.condition === "healthy") return ask("doubt", "Not known: overdue", lines(overdue.map((it) => it.message)), asOf);
