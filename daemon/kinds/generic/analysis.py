@@ -12,6 +12,8 @@ from .station import GenericStation
 _NO_STATION = "no station file says what the structure is"
 _NO_BASELINE = f"{_NO_STATION}, and there is no baseline"
 _NOT_COMPARED = "not comparable with the baseline"
+# A scan that could miss a new echo of this share of the largest rules out nothing of use.
+_WORST_DETECTABLE_PERCENT = 50
 
 
 class GenericAnalysis:
@@ -50,11 +52,15 @@ class GenericAnalysis:
             elif not waveform.quality.fault:
                 verdicts[number] = verdict.model_copy(update={"reason": _NOT_COMPARED})
         unjudged = Counter(it.reason for it in verdicts if it.label == UNKNOWN)
+        doubts = [f"{count} waveforms not judged: {why}" for why, count in unjudged.items()]
+        if (percent := coverage.get("detectable_percent", 0)) > _WORST_DETECTABLE_PERCENT:
+            doubts.append(
+                f"a new echo under {percent:.0f} % of the largest could go unseen; average more "
+                "shots, or extend the baseline with scans like this one"
+            )
         findings = Findings(
-            condition="inconclusive" if unjudged else "healthy",
-            reasons=tuple(
-                f"{count} waveforms not judged: {why}" for why, count in unjudged.items()
-            ),
+            condition="inconclusive" if doubts else "healthy",
+            reasons=tuple(doubts),
             measures=coverage,
         )
         return Conclusion(findings=findings, verdicts=tuple(verdicts))

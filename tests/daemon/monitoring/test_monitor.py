@@ -57,6 +57,13 @@ def test_what_hides_at_a_records_end_or_in_an_old_echo_is_stated_blind(rod_with,
         assert not any(start < 1200 < end for start, end in blind_us)
 
 
+def test_a_scan_too_noisy_to_show_a_large_echo_is_not_healthy(rod_with):
+    rod = rod_with(first=0)
+    *forming, judged = [rod.next(noise=0.15) for _ in range(7)]
+    assert states([*forming, judged]) == ["healthy"] * 6 + ["inconclusive"]
+    assert "could go unseen" in judged.findings.reasons[0]
+
+
 def test_a_lower_sensitivity_vouches_for_less(rod_with):
     usual, dull = (rod_with(sensitivity=it).next().findings.measures for it in (1, 0.2))
     assert dull["coverage_percent"] < usual["coverage_percent"] - 10
