@@ -20,6 +20,7 @@ def coverage_of(station: PipeStation, found: Survey) -> dict[str, float]:
     for direction, side in found.sides.items():
         # Without a scale there is no call level to sink.
         to_m = side.range_m if found.scaled else found.speed * side.reach_m
+        to_m = min(to_m, side.possible_end_m - found.axis.probe.echo_length_m / 2)
         inside = (distance_m >= dead_zone_m) & (distance_m <= to_m)
         looked_at[direction] = distance_m[inside], (side.detectable_v / side.full_v)[inside]
     everywhere = np.concatenate([detectable for _, detectable in looked_at.values()])

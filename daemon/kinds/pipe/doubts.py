@@ -68,10 +68,12 @@ def doubts_of(station: PipeStation, found: Survey, direction: Direction, main: b
         if stated_m + 2 * axis.probe.echo_length_m < wanted_m:
             range_m = stated_m
     if range_m < wanted_m:
-        doubts.append(
-            f"the valid range ends at {range_m:.2f} m; average more shots, record for "
-            "longer, or raise `analysis.call_level_percent`"
+        remedy = (
+            "the echo there may be an end, so declare it in `known_features`"
+            if side.possible_end_m < range_m + 2 * axis.probe.echo_length_m
+            else "average more shots, record for longer, or raise `analysis.call_level_percent`"
         )
+        doubts.append(f"the valid range ends at {range_m:.2f} m; {remedy}")
     return doubts
 
 

@@ -59,6 +59,8 @@ class Side:
     reach_m: float
     """On the trace's axis: to the first end, or as far as the record goes."""
     range_m: float
+    possible_end_m: float
+    """Unsigned: the first undeclared echo that may be an end. Infinite if there is none."""
     leak: float | None
     still_ringing: bool
 
@@ -144,6 +146,10 @@ class _Picker:
         self._nepers_per_m = curve.nepers_per_m[direction]
         self._known = {it: peak for it, peak in matches.items() if it.direction == direction}
         self._end_phase = end_phase(matches, direction)
+        # Past the last declared feature nothing checks the attenuation, so it may be double.
+        self._checked_m = max((it.distance_m for it in self._known.values()), default=0)
+        unchecked_m = np.maximum(trace.axis.distance_m - self._checked_m, 0)
+        self._further_loss = np.exp(np.minimum(self._nepers_per_m * unchecked_m, 20))
 
     def side(self, ghosts: Ghosts, reach_m: float, call_level: float, pipe: Pipe) -> Side:
         axis = self._axis
@@ -192,18 +198,24 @@ class _Picker:
             set_aside=set_aside,
             reach_m=reach_m,
             range_m=abs(self._scale) * range_m,
+            possible_end_m=abs(self._scale) * self._possible_end_m(noise_v, reach_m),
             leak=ghosts.leak,
             still_ringing=ringing > 0,
         )
 
     def _detectable_v(self, passing_v: Floats) -> Floats:
-        """Past the last declared feature nothing checks the attenuation, so it may be double."""
         distance_m, known_m = self._axis.distance_m, [it.distance_m for it in self._known.values()]
-        unchecked_m = np.maximum(distance_m - max(known_m, default=0), 0)
-        curve_error = _CURVE_ERROR * np.exp(np.minimum(self._nepers_per_m * unchecked_m, 20))
+        curve_error = _CURVE_ERROR * self._further_loss
         off_m = np.abs(distance_m[:, None] - known_m)
         masked = (off_m < _SUBTRACTED_WITH_IT * self._axis.probe.echo_length_m).any(axis=1)
         return np.where(masked, np.inf, curve_error * passing_v)
+
+    def _possible_end_m(self, noise_v: Floats, reach_m: float) -> float:
+        """Without a scale the strongest echo may be an end, and so may any half as large."""
+        level_v = np.maximum(_BLOCKING * self._full_v / self._further_loss, 3 * noise_v)
+        from_m = self._checked_m + self._axis.probe.echo_length_m / 2
+        peaks = peaks_over(self._axis, self._trace.echoes, level_v, reach_m)
+        return min((it.distance_m for it in peaks if it.distance_m > from_m), default=np.inf)
 
     def _without_known(self, echoes: Complexes) -> tuple[Complexes, Floats]:
         """Takes the declared features out, so that a defect beside one shows."""

@@ -211,14 +211,15 @@ def test_a_model_for_another_frequency_locates_but_does_not_name():
     assert "made for `excitation.frequency_hz` 128000, not 90000" in echo.note
 
 
-def beside_baseline(before, now, changed=True):
+def beside_baseline(before, now, changed=True, sees_all=False):
     def filtered(waveform):
         kept = waveform.time.times_s() >= waveform.target.window_s[0]
         return band_filter(waveform.volts * kept, 1e6, waveform.target.band_hz)
 
     waveforms, expected = shoot(now), [filtered(it) for it in shoot(before, seed=1)]
     residuals = [filtered(it) - old for it, old in zip(waveforms, expected, strict=True)]
-    return findings(now, waveforms, Comparison(expected, residuals, [changed] * 4, {}))
+    least_v = [np.zeros(len(it)) for it in expected if sees_all]
+    return findings(now, waveforms, Comparison(expected, residuals, [changed] * 4, {}, (), least_v))
 
 
 @pytest.mark.parametrize("at_m", [[1.5], [-0.6], [0.9, -1.7], [0.5, 2.5]], ids=str)
@@ -250,7 +251,7 @@ def test_a_baseline_lets_a_rough_pipe_be_watched_to_its_ends():
     assert beside_baseline(rough, rough, changed=False).condition == "healthy"
 
 
-@pytest.mark.parametrize(("required_m", "condition"), [(2.0, "healthy"), (6.0, "inconclusive")])
+@pytest.mark.parametrize(("required_m", "condition"), [(1.2, "healthy"), (2.0, "inconclusive")])
 def test_the_required_range_holds_on_a_pipe_that_nothing_gives_a_scale(required_m, condition):
     station = pipe(
         sound=[],
@@ -258,7 +259,25 @@ def test_the_required_range_holds_on_a_pipe_that_nothing_gives_a_scale(required_
         transducer__full_echo_v=None,
         analysis__required_range_m=required_m,
     )
-    assert beside_baseline(station, station, changed=False).condition == condition
+    found = beside_baseline(station, station, changed=False)
+    assert found.condition == condition
+    # With nothing larger beside it, a weld cannot be told from an end.
+    assert all("may be an end" in it for it in found.reasons)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"transducer__full_echo_v": None},
+        {"pipe__attenuation_db_per_m": 1.0, "simulation__pipe__attenuation_db_per_m": 1.9},
+    ],
+    ids=["no scale", "dimmed"],
+)
+def test_the_range_stops_short_of_an_undeclared_end(changes):
+    station = pipe(sound=[], simulation__pipe__features=SOUND, **changes)
+    measures = beside_baseline(station, station, changed=False, sees_all=True).measures
+    assert 2.0 < measures["range_backward_m"] < 2.2
+    assert 2.0 < measures["range_forward_m"] < 3.8
 
 
 def test_past_the_last_declared_feature_the_range_allows_for_twice_the_attenuation():
