@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from ....models.diagnosis.array.echoes import Echoes
 from ....models.diagnosis.array.images import Imager, Scatterer
+from ....models.diagnosis.array.layout import Layout
 from ....models.diagnosis.array.sensitivity import sensitivity_of
 from ....models.schema import Floats
 from ...records import (
@@ -22,6 +24,7 @@ from ...records import (
     Verdict,
     Waveform,
 )
+from .coverage import coverage_doubt, layout_doubt
 from .model import namer_for
 from .scans import Compared, ScanReader
 from .station import ArrayStation
@@ -30,11 +33,7 @@ _NO_BASELINE = (
     "an array is judged against a baseline, and this series has none; scan the healthy plate a few "
     "times and choose those scans with `toneburst baseline set`, or replay with --baseline-scans"
 )
-_BLIND = (
-    "the paths could show damage in only {:.0%} of the area between the transducers; average more "
-    "shots, add a baseline nearer this temperature, or add paths"
-)
-_LEAST_COVERAGE = 0.8
+_MISFIT = "the direct waves do not fit the station's `composite` and `array.transducers`"
 _LEAST_WAVEFORM_SHARE = 0.9
 _MOST_MISFIT = 0.6
 # A damage of several wavelengths may not focus, but it changes its paths by more than this.
@@ -52,6 +51,11 @@ class ArrayAnalysis:
         self._reader = ScanReader(self._layout)
         self._imager = Imager(self._layout, self._reader.finder)
 
+    @cached_property
+    def _layout_doubts(self) -> tuple[str, ...]:
+        doubt = layout_doubt(self._layout, self._reader.finder, self._imager)
+        return (doubt,) if doubt else ()
+
     def check(self, step: Step) -> None:
         if any(map(self._reader.place, step.targets)):
             self._reader.check(step.time)
@@ -64,7 +68,9 @@ class ArrayAnalysis:
 
     def conclude(self, waveforms: Sequence[Waveform], comparison: Comparison | None) -> Conclusion:
         if comparison is None:
-            findings = Findings(condition="inconclusive", reasons=(_NO_BASELINE,))
+            findings = Findings(
+                condition="inconclusive", reasons=(*self._layout_doubts, _NO_BASELINE)
+            )
             return Conclusion(
                 findings=findings, verdicts=tuple(_unjudged(waveforms, "no baseline"))
             )
@@ -83,7 +89,8 @@ class ArrayAnalysis:
             for name, gain in compared.failed.items()
             if gain is not None
         )
-        doubts = [_failure(*it) for it in compared.failed.items()] + _doubts(waveforms, compared)
+        doubts = [_failure(*it) for it in compared.failed.items()]
+        doubts += self._layout_doubts or _doubts(self._layout, waveforms, compared)
         if (echoes := compared.echoes) is None or echoes.misfit > _MOST_MISFIT:
             findings = Findings(condition="inconclusive", reasons=tuple(doubts))
             verdicts = _unjudged(waveforms, doubts[-1])
@@ -107,8 +114,8 @@ class ArrayAnalysis:
             maps["coverage"] = Map(x_mm=least.x_mm, y_mm=least.y_mm, values=1.0 * least.covered)
             measures["coverage_percent"] = round(100 * least.share, 1)
             measures["plate_coverage_percent"] = round(100 * float(least.covered.mean()), 1)
-            if least.share < _LEAST_COVERAGE:
-                doubts.append(_BLIND.format(least.share))
+            if doubt := coverage_doubt(least):
+                doubts.append(doubt)
             else:
                 measures["detectable_new_damage_mm"] = round(least.diameter_mm, 1)
         indications = tuple(self._indication(it, echoes, gross, it is not found[0]) for it in found)
@@ -206,13 +213,18 @@ def _failed_end(waveform: Waveform, compared: Compared) -> str | None:
     return _failure(ends[0], compared.failed[ends[0]]) if ends else None
 
 
-def _doubts(waveforms: Sequence[Waveform], compared: Compared) -> list[str]:
+def _doubts(layout: Layout, waveforms: Sequence[Waveform], compared: Compared) -> list[str]:
     if compared.echoes is None:
         faults = Counter(it.quality.fault for it in waveforms if it.quality.fault)
         counts = "".join(f"; {count} waveforms: {why}" for why, count in faults.most_common())
         return [f"too few paths are left to compare with the baseline{counts}"]
     if compared.echoes.misfit > _MOST_MISFIT:
-        return ["the direct waves do not fit the station's `composite` and `array.transducers`"]
-    if compared.waveform_share < _LEAST_WAVEFORM_SHARE or not compared.echoes.usable.all():
+        return [_MISFIT]
+    if not compared.echoes.slowness.in_range:
+        return [f"{_MISFIT}: their speed is too far from the stated one"]
+    if (
+        compared.waveform_share < _LEAST_WAVEFORM_SHARE
+        or (layout.imaged & ~compared.echoes.usable).any()
+    ):
         return [f"only {compared.waveform_share:.0%} of the waveforms could be compared"]
     return []

@@ -9,7 +9,7 @@ import numpy as np
 from ....models.diagnosis.array.echoes import Echoes, EchoFinder
 from ....models.diagnosis.array.layout import Layout
 from ....models.diagnosis.array.spectra import in_both
-from ....models.schema import Complexes, Floats
+from ....models.schema import Complexes, Flags, Floats
 from ....models.signal.timebase import TimeBase
 from ...records import Target, Waveform
 
@@ -28,6 +28,11 @@ class Compared:
     """The gain of each transducer that was left out, or None if none of its paths can be used."""
     waveform_share: float = 0.0
     """Of those that the layout calls for, how many were compared."""
+
+
+def enough_paths(layout: Layout, chosen: Flags) -> bool:
+    ends = layout.incidence[chosen]
+    return len(ends) >= _FEWEST_PATHS_PER_TRANSDUCER * max(int(ends.any(axis=0).sum()), 1)
 
 
 class ScanReader:
@@ -92,8 +97,7 @@ class ScanReader:
             if its_paths.any() and (own is None or not _LEAST_GAIN < own < 1 / _LEAST_GAIN):
                 failed[name] = own
                 present[its_paths] = False
-        left = incidence[present.any(axis=1)]
-        if len(left) < _FEWEST_PATHS_PER_TRANSDUCER * max(int(left.any(axis=0).sum()), 1):
+        if not enough_paths(self.layout, present.any(axis=1) & self.layout.imaged):
             return Compared(None, failed)
         echoes = self.finder.find(scan * present[..., None], healthy)
         return Compared(echoes, failed, float(present.mean()))

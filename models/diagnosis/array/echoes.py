@@ -32,6 +32,13 @@ class Slowness:
         turns = [wave(n * bearing_rad) for n in (2, 4) for wave in (np.cos, np.sin)]
         return np.stack([np.ones_like(bearing_rad), *turns], axis=-1)
 
+    @property
+    def in_range(self) -> bool:
+        """Whether it is one that the direct waves were searched for, in every direction."""
+        return bool(
+            abs(self.basis(np.linspace(0, np.pi, 37)) @ self.excess).max() <= _SLOWNESS_RANGE
+        )
+
     def nominal_mm(self, x_mm: Floats, y_mm: Floats) -> Floats:
         """The distance in the nominal plate that takes as long as this offset."""
         excess = self.basis(np.arctan2(y_mm, x_mm)) @ self.excess.astype(x_mm.dtype)
@@ -45,6 +52,7 @@ class Echoes:
     change: Floats
     """For each path, the residual's amplitude over the healthy signal's."""
     usable: Flags
+    """The paths that were compared and are long enough to be imaged."""
     slowness: Slowness
     misfit: float
     """How far the direct waves lie from a smooth slowness, in pulse widths."""
@@ -54,7 +62,7 @@ class EchoFinder:
     def __init__(self, layout: Layout) -> None:
         self.spectra = Spectra(layout)
         offsets_mm = np.diff(layout.ends_mm, axis=1)[:, 0]
-        self._lengths_mm = layout.lengths_mm
+        self._lengths_mm, self._imaged = layout.lengths_mm, layout.imaged
         self._basis = Slowness.basis(np.arctan2(offsets_mm[:, 1], offsets_mm[:, 0]))
         wavenumber = self.spectra.wavenumber_per_mm
         self.pulse_mm = float(2 * np.pi / np.ptp(wavenumber))
@@ -69,9 +77,9 @@ class EchoFinder:
         self._travel = np.exp(1j * np.outer(self._lengths_mm, wavenumber))
 
     def find(self, scan: Complexes, healthy: Complexes) -> Echoes:
-        """The scans are as `Spectra` makes them, and have a waveform in common."""
+        """The scans are as `Spectra` makes them, and have an imaged path in common."""
         present = in_both(scan, healthy)[..., None]
-        usable = np.asarray(present.any(axis=(1, 2)))
+        usable = np.asarray(present.any(axis=(1, 2))) & self._imaged
         scan, healthy, drives = scan * present, healthy * present, self.spectra.drives * present
         joining = drives.conj() / ((abs(drives) ** 2).sum(axis=1, keepdims=True) + _NOISE_FLOOR)
         whole, changed = (
@@ -79,7 +87,7 @@ class EchoFinder:
             for it in self.spectra.residuals(scan, healthy)
         )
 
-        near = whole @ self._to_near
+        near = (whole * usable[:, None]) @ self._to_near
         excess, spread, misfit = self._by_envelopes(abs(near), usable)
         late_mm = self._basis @ excess * self._lengths_mm
         off = (self._near_mm - late_mm[:, None]) / (1.5 * self.pulse_mm)
@@ -93,6 +101,11 @@ class EchoFinder:
             slowness=Slowness(self._by_carriers(gated, excess, spread)),
             misfit=misfit,
         )
+
+    def silence(self) -> Echoes:
+        """What a perfect scan of the nominal plate would leave."""
+        traces = np.zeros((len(self._imaged), len(self.detours_mm)), np.complex64)
+        return Echoes(traces, np.zeros(len(traces)), self._imaged, Slowness(np.zeros(5)), 0)
 
     def _by_envelopes(self, envelopes: Floats, usable: Flags) -> tuple[Floats, Floats, float]:
         """The slowness's terms from when the direct waves come, their spread, and the misfit."""

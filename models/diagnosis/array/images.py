@@ -84,7 +84,7 @@ class Imager:
 
     def rapid(self, echoes: Echoes) -> Floats:
         """The mean, over the paths whose ellipse holds a pixel, of one less their correlation."""
-        differences = 1 - 1 / np.hypot(1, echoes.change)
+        differences = (1 - 1 / np.hypot(1, echoes.change)) * echoes.usable
         summed, cover = np.tensordot(np.array([differences, echoes.usable]), self._ellipses, 1)
         # The one keeps a single path at the plate's rim from outshining a crossing of many.
         return np.asarray(summed / (cover + 1))

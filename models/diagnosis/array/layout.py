@@ -34,6 +34,17 @@ class Layout(Schema):
         return np.asarray(np.linalg.norm(np.diff(self.ends_mm, axis=1)[:, 0], axis=1))
 
     @property
+    def shortest_imaged_mm(self) -> float:
+        """On a shorter path the direct wave comes during the pickup, and is cut out with it."""
+        lowest_hz = min(self.frequencies_hz)
+        return float(self.laminate.group_mm_per_s(lowest_hz)) * self.pickup_s(lowest_hz)
+
+    @property
+    def imaged(self) -> Flags:
+        """Which paths have a whole direct wave, to give the speed and to scale their echoes."""
+        return self.lengths_mm >= self.shortest_imaged_mm
+
+    @property
     def band_hz(self) -> tuple[float, float]:
         """The main lobes of all the bursts."""
         return self.lobe_hz(min(self.frequencies_hz))[0], self.lobe_hz(max(self.frequencies_hz))[1]

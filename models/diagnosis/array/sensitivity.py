@@ -31,7 +31,9 @@ class Sensitivity:
     covered: Flags
     """As (y, x): where that and all larger would be found."""
     share: float
-    """Of the area between the transducers, that is covered."""
+    """Of the area well inside the outer transducers, that is covered."""
+    hull_share: float
+    """Of the whole area that they enclose."""
     x_mm: Interval
     y_mm: Interval
 
@@ -42,7 +44,10 @@ def sensitivity_of(layout: Layout, imager: Imager, echoes: Echoes) -> Sensitivit
     ways = imager.ways
     x_mm, y_mm = ways.x_mm, ways.y_mm
     inset_mm = _INSET_WAVELENGTHS * wavelength_mm
-    between = is_between(x_mm + 1j * y_mm[:, None], layout.ends_mm.view(complex), inset_mm)
+    between, hull = (
+        is_between(x_mm + 1j * y_mm[:, None], layout.ends_mm.view(complex), it)
+        for it in (inset_mm, 0)
+    )
     hearing, spreading, detour_mm, turn_rad = (
         it[:, between]
         for it in (imager.hearing(echoes), ways.spreading, ways.detour_mm, ways.turn_rad)
@@ -63,6 +68,7 @@ def sensitivity_of(layout: Layout, imager: Imager, echoes: Echoes) -> Sensitivit
         float(diameters_mm[chosen]),
         covered,
         float(shares[chosen]),
+        float(covered.sum() / max(hull.sum(), 1)),
         (x_mm[0], x_mm[-1]),
         (y_mm[0], y_mm[-1]),
     )

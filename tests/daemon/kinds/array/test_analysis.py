@@ -79,6 +79,52 @@ def test_a_scan_too_far_from_its_baseline_to_show_damage_is_not_healthy(conclude
     assert "detectable_new_damage_mm" not in findings.measures
 
 
+def ring_mm(count, radius_mm):
+    turns = np.exp(2j * np.pi * np.arange(count) / count + 0.3j)
+    return [(250 + radius_mm * it.real, 250 + radius_mm * it.imag) for it in turns]
+
+
+def sound_findings(places_mm, **truth):
+    """Of an array with a path between every pair."""
+    transducers = {f"T{n}": {"at_mm": list(map(float, it))} for n, it in enumerate(places_mm)}
+    paths = [{"between": list(transducers), "to": list(transducers)}]
+    values = station_values("array", array={"transducers": transducers, "paths": paths})
+    del values["instruments"]
+    station = station_of(values)
+    before, now = (array_volts(station=station, seed=it, **truth) for it in (1, 2))
+    analysis = kinds.analysis_for(station)
+    return analysis.conclude(array_waveforms(now, station), against(before)).findings
+
+
+@pytest.mark.parametrize(
+    ("places_mm", "cause"),
+    [
+        (ring_mm(4, 212), "of the area between the transducers"),
+        (ring_mm(8, 100), "of the area that the transducers enclose"),
+        (ring_mm(5, 70), "10 of its 10 paths are under 169 mm"),
+    ],
+    ids=["square", "small", "tiny"],
+)
+def test_a_layout_that_can_never_be_healthy_is_given_as_the_reason(places_mm, cause):
+    findings = sound_findings(places_mm)
+    (reason,) = findings.reasons
+    assert findings.condition == "inconclusive"
+    assert "this layout" in reason
+    assert cause in reason
+
+
+def test_paths_whose_direct_wave_comes_during_the_pickup_are_left_out_of_the_fit():
+    findings = sound_findings([*ring_mm(6, 180), *ring_mm(3, 110)])
+    assert findings.condition == "healthy"
+    assert findings.measures["slowness_percent"] == pytest.approx(2, abs=1)
+
+
+def test_a_plate_much_slower_than_stated_is_not_healthy():
+    findings = sound_findings(ring_mm(6, 180), speed=0.82)
+    assert findings.condition == "inconclusive"
+    assert "too far from the stated one" in findings.reasons[0]
+
+
 def test_a_scan_is_healthy_beside_itself(analysis, healthy):
     findings = analysis.conclude(array_waveforms(healthy), against(healthy)).findings
     assert findings.condition == "healthy"
