@@ -9,8 +9,9 @@ LINKED := .venv/linked
 demo: $(INSTALLED)
 	$(BIN)/toneburst demo plate
 
+# By file, so that the tests of one file share their fixtures and keep their order.
 test: compiled
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

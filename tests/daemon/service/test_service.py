@@ -309,7 +309,8 @@ def test_server_sent_events_resume_from_an_id(site):
 def test_alerts_wait_for_their_address_and_no_secret_leaks(site, caplog):
     caplog.set_level("INFO")
     site.hook.status = 500
-    alarm = site.service.call(lambda store: raise_alarm(store, 1, "damage", "test", "a pit"))
+    series = site.service.call(lambda store: store.series("plate", "simulated"))
+    alarm = site.service.call(lambda store: raise_alarm(store, series, "damage", "test", "a pit"))
     status_when(site, lambda it: "500" in it.equipment.faults.get("outbox:alert desk", ""))
     with commands(site.data) as service:
         assert service.acknowledge(alarm.id, Acknowledgement(by="me")).acknowledged_by == "me"
