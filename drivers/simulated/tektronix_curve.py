@@ -16,7 +16,7 @@ class Selection:
         source = values["DATa:SOUrce"]
         if record is None or not values[f"SELect:{source}"]:
             raise Refusal(2244, "Source waveform is not active")
-        self.record, self._values, self._counts_from_start = record, values, counts_from_start
+        self.record, self._values = record, values
         self.scope_input = int(source[2:])
         first, last = sorted(
             min(values[f"DATa:{end}"], record.sequence.time.samples) for end in ("STARt", "STOP")
