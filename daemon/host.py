@@ -1,5 +1,6 @@
-"""Everything that depends on the operating system: endpoints, locks and child processes."""
+"""Everything that depends on the operating system: endpoints, locks, processes and memory."""
 
+import ctypes
 import fcntl
 import hashlib
 import os
@@ -28,6 +29,7 @@ _NO_PLUG_INS = {"PYDANTIC_DISABLE_PLUGINS": "__all__"}
 _PULSE_S = 0.5
 # Made once: each new Path interns its parts, and the churn enlarges that table by a megabyte.
 _PARENT_STATUS = Path(f"/proc/{os.getppid()}/stat")
+_LIBC = ctypes.CDLL(None)
 
 
 class InUse(ToneburstError):
@@ -208,6 +210,11 @@ def parent_is_suspended() -> bool:
     except OSError:
         return False
     return status.rpartition(b") ")[2].startswith(b"T")
+
+
+def release_freed_memory() -> None:
+    """Left to itself, glibc keeps tens of megabytes of it, by the luck of what lies above."""
+    _LIBC.malloc_trim(0)
 
 
 def discard_typed_input() -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...models.errors import BadInput
 from .. import kinds
+from ..host import release_freed_memory
 from ..monitoring.monitor import Monitor
 from ..monitoring.settings import MonitoringSettings
 from ..records import Verdict, Waveform
@@ -53,6 +54,7 @@ class AnalysisWorker:
             with closing(StoreReader(job.folder)) as store:
                 conclusion = self._monitor.conclude(store, job.scan, analysis, monitoring)
             yield Concluded(conclusion=conclusion)
+            release_freed_memory()
 
     def close(self) -> None:
         """It holds nothing."""
