@@ -94,7 +94,8 @@ def _measures(outcomes: Sequence[Outcome], judging: bool) -> dict[str, float]:
     changes = [it.change for it in outcomes if it.change]
     if not changes:
         return {}
-    measures = {"index": max(it.index for it in changes)}
+    # Rounded so that a baseline differs from itself by 0.
+    measures = {"index": round(max(it.index for it in changes), 12)}
     judged = [it.change for it in outcomes if it.change and not it.doubt]
     if judged and judging:
         loudest = max(judged, key=lambda it: it.excess)
