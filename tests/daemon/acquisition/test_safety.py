@@ -189,6 +189,8 @@ def test_only_a_real_laser_outside_an_enclosure_needs_arming():
     assert not needs_arming(fixed, "measured")
     declared = {"safety": SafetySettings(source_fires_laser=True)}
     assert needs_arming(fixed.model_copy(update=declared), "measured")
+    # A stage named "laser" gives away a laser that has no shutter.
+    assert needs_arming(laser.model_copy(update={"instruments": pulser}), "measured")
 
 
 def test_amplitude_and_duty_limits():

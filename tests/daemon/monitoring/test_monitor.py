@@ -57,6 +57,12 @@ def test_what_hides_at_a_records_end_or_in_an_old_echo_is_stated_blind(rod_with,
         assert not any(start < 1200 < end for start, end in blind_us)
 
 
+def test_a_large_residual_is_not_healthy_however_wide_the_threshold(rod_with):
+    scan = rod_with(baseline_scans=1, first=1).next(stretch=0.015, added={1.54e-3: 0.3})
+    assert scan.findings.condition == "inconclusive"
+    assert "much is left unexplained" in scan.findings.reasons[0]
+
+
 def test_a_scan_too_noisy_to_show_a_large_echo_is_not_healthy(rod_with):
     rod = rod_with(first=0)
     *forming, judged = [rod.next(noise=0.15) for _ in range(7)]

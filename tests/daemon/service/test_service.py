@@ -20,8 +20,8 @@ from toneburst.daemon.client import Client, commands
 from toneburst.daemon.host import instrument_holder
 from toneburst.daemon.monitoring.alarms import raise_alarm
 from toneburst.daemon.service.changes import Acknowledgement, Clearing
+from toneburst.daemon.service.delivery import FORWARDED, key_of
 from toneburst.daemon.service.fleet import list_stations
-from toneburst.daemon.service.outbox import FORWARDED
 from toneburst.daemon.service.station_file import StationWatch
 from toneburst.daemon.simulation.benches import StationBench
 from toneburst.daemon.station.loading import load_station
@@ -326,6 +326,25 @@ def test_alerts_wait_for_their_address_and_no_secret_leaks(site, caplog):
         assert secret not in caplog.text
         assert secret.encode() not in written
     assert (site.data / "token").stat().st_mode & 0o077 == 0
+
+
+def test_a_reload_sends_no_alert_again(site):
+    def keys():
+        return [it["alarm"]["key"] for it in site.hook.received]
+
+    def alert_about(key):
+        site.service.call(lambda store: raise_alarm(store, None, "damage", key, key))
+        until(lambda: key in keys())
+        until(lambda: site.service.call(is_all_sent))
+
+    def is_all_sent(store):
+        return not store.events_of(FORWARDED, store.recall(key_of("alert desk")))
+
+    alert_about("before the reload")
+    sent = keys()
+    reload(site, site.values)
+    alert_about("after the reload")
+    assert keys() == [*sent, "after the reload"]
 
 
 def test_every_command_needs_the_token_and_metrics_parse(site):

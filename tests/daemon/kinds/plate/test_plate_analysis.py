@@ -187,6 +187,7 @@ def test_a_plate_of_another_thickness_is_never_healthy(small, thickness_mm):
 def test_a_noisy_scan_is_not_healthy(small):
     findings = small.conclude(scan_of(SMALL, noise_v=0.4)[0], None).findings
     assert (findings.condition, findings.indications) == ("inconclusive", ())
+    assert any("scatter too much" in reason for reason in findings.reasons)
 
 
 @pytest.mark.parametrize(("thermometer", "thinned_mm"), [(True, 1.786), (False, 1.77)])
