@@ -63,6 +63,20 @@ def test_a_large_residual_is_not_healthy_however_wide_the_threshold(rod_with):
     assert "much is left unexplained" in scan.findings.reasons[0]
 
 
+def test_a_threshold_too_wide_to_show_any_change_is_not_healthy(rod_with):
+    scan = rod_with(sensitivity=0.5).next(stretch=0.035)
+    assert scan.findings.condition == "inconclusive"
+    assert "too far off" in scan.findings.reasons[0]
+
+
+def test_a_record_much_shorter_than_the_baselines_is_not_healthy(rod):
+    ((step, (whole,)),) = rod.measured()
+    short = {"time": TIME.model_copy(update={"samples": 400}), "volts": whole.volts[:400]}
+    scan = rod.scan([(step, [whole.model_copy(update=short)])])
+    assert scan.findings.condition == "inconclusive"
+    assert "covers other times" in scan.findings.reasons[0]
+
+
 def test_a_scan_too_noisy_to_show_a_large_echo_is_not_healthy(rod_with):
     rod = rod_with(first=0)
     *forming, judged = [rod.next(noise=0.15) for _ in range(7)]

@@ -125,6 +125,14 @@ def test_a_plate_much_slower_than_stated_is_not_healthy():
     assert "too far from the stated one" in findings.reasons[0]
 
 
+def test_transducers_that_are_wired_in_another_order_are_not_healthy(analysis, healthy):
+    order = np.random.default_rng(0).permutation(36)
+    waveforms = array_waveforms(array_volts()[order])
+    findings = analysis.conclude(waveforms, against(healthy[order])).findings
+    assert findings.condition == "inconclusive"
+    assert findings.reasons[0].endswith("`composite` and `array.transducers`")
+
+
 def test_a_scan_is_healthy_beside_itself(analysis, healthy):
     findings = analysis.conclude(array_waveforms(healthy), against(healthy)).findings
     assert findings.condition == "healthy"
@@ -203,7 +211,7 @@ def test_a_transducer_that_drifts_is_not_damage(analysis, healthy):
     assert not analysis.conclude(array_waveforms(volts), against(healthy)).findings.indications
 
 
-@pytest.mark.parametrize("good", [0, 1, 20, 90])
+@pytest.mark.parametrize("good", [0, 1, 20, 90, 105])
 def test_part_of_a_scan_is_never_healthy(analysis, healthy, good):
     waveforms = array_waveforms(array_volts())
     clipped = {"quality": Quality(fault="clipped")}

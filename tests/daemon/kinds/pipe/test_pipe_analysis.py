@@ -179,6 +179,12 @@ def test_swapped_coils_are_not_healthy():
     assert findings(station, swapped).condition != "healthy"
 
 
+def test_a_weak_amplifier_spoils_the_steering_and_is_not_healthy():
+    found = findings(pipe(simulation__pipe__transmit={"gain": 0.5}))
+    assert found.condition == "inconclusive"
+    assert "the directions are only 10 dB apart" in found.reasons[0]
+
+
 def test_a_record_that_stops_short_of_a_declared_end_is_inconclusive():
     found = findings(pipe(acquisition__samples=2000))
     assert found.reasons == ("forward: the pipe_end declared at +3.8 m is beyond the record",)

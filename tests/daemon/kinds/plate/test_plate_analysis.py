@@ -6,6 +6,7 @@ from plates import scan_of, thinning
 
 from helpers import small_plate, station_of, station_values
 from toneburst.daemon import kinds
+from toneburst.daemon.kinds.plate.conclusion import conclusion_of
 from toneburst.daemon.recordings.examples import labelled_scans
 from toneburst.daemon.records import Comparison, Quality, Step, Target
 from toneburst.models.errors import BadInput
@@ -188,6 +189,29 @@ def test_a_noisy_scan_is_not_healthy(small):
     findings = small.conclude(scan_of(SMALL, noise_v=0.4)[0], None).findings
     assert (findings.condition, findings.indications) == ("inconclusive", ())
     assert any("scatter too much" in reason for reason in findings.reasons)
+
+
+def test_damage_found_in_a_noisy_scan_may_not_be_all(small):
+    waveforms, _ = scan_of(SMALL, thinning(40, 20, 40, 0.2), noise_v=0.15)
+    findings = small.conclude(waveforms, None).findings
+    assert findings.condition == "damaged"
+    assert any("may be wider or deeper" in reason for reason in findings.reasons)
+
+
+def test_paths_of_one_length_give_no_thickness(small):
+    lengths_mm = {name: math.dist(*ends) for name, ends in SMALL.paths.items()}
+    alike = [name for name, it in lengths_mm.items() if it < min(lengths_mm.values()) + 2]
+    findings = small.conclude(scan_of(SMALL, only=alike)[0], None).findings
+    assert "too alike in length" in findings.reasons[-1]
+    assert "thickness_mm" not in findings.measures
+
+
+def test_a_damaged_path_without_an_indication_is_not_healthy(pristine, sound):
+    first, *others = sound.verdicts
+    verdicts = [first.model_copy(update={"label": "damaged"}), *others]
+    findings = conclusion_of(STATION, pristine, verdicts, None, (), {}).findings
+    assert findings.condition == "inconclusive"
+    assert "no loss of wall accounts" in findings.reasons[0]
 
 
 @pytest.mark.parametrize(("thermometer", "thinned_mm"), [(True, 1.786), (False, 1.77)])
