@@ -124,6 +124,10 @@ def random_plates(count, rng):
             lists[name]["moved_mm"] += [
                 math.dist((a.x_mm, a.y_mm), (b.x_mm, b.y_mm)) for a, b in pairs if b
             ]
+            if missed := [it for it in truth.damages if not nearest(found, it)]:
+                stated = {key: it for key, it in findings.measures.items() if "detectable" in key}
+                print(f"Plate {number}, {name}: {findings.condition}, without {_listed(missed)}")
+                print(f"  {stated or findings.reasons}")
             if not same:
                 print(f"Plate {number}, with {_listed(truth.damages)}:")
                 for way, it in ((FULL, full), (name, findings)):
