@@ -1,4 +1,3 @@
-import itertools
 import json
 import re
 import shutil
@@ -51,14 +50,15 @@ def page():
         browser.close()
 
 
-def held_after(bench, records):
+def held_after(bench, paths):
     """Stalls the scan part of the way through, until the returned event is set."""
-    go_on, counter, volts = threading.Event(), itertools.count(), bench.signals.volts
+    go_on, scenes, volts = threading.Event(), set(), bench.signals.volts
 
-    def held_volts(*arguments):
-        if next(counter) == records:
+    def held_volts(shots, *arguments):
+        scenes.add(shots[-1].scene)
+        if len(scenes) > paths:
             go_on.wait(PATIENCE_MS / 1000)
-        return volts(*arguments)
+        return volts(shots, *arguments)
 
     bench.signals.volts = held_volts
     return go_on
@@ -75,7 +75,7 @@ def submit(page, title, **fields):
 def test_an_operators_day(page, tmp_path, opened, bench_for):
     values = small_plate(name=HOSTILE, instruments__scope__timeout_s=PATIENCE_MS / 1000)
     simulated = bench_for(station_of(values))
-    go_on = held_after(simulated.bench, records=60)
+    go_on = held_after(simulated.bench, paths=35)
     values["instruments"] = simulated.instruments.model_dump(mode="json")
     service = opened(Service(tmp_path, values))
     page.goto(f"{service.url}/#token={TOKEN}")

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+import subprocess
 import threading
 from contextlib import ExitStack, closing, contextmanager
 from types import SimpleNamespace
@@ -321,7 +322,8 @@ def test_alerts_wait_for_their_address_and_no_secret_leaks(site, caplog):
         f"plate (simulated): damage alarm {alarm.id} {change}: a pit"
         for change in ("raised", "acknowledged", "cleared")
     ]
-    written = b"".join(file.read_bytes() for file in site.data.glob("toneburst.sqlite*"))
+    # Closing these files in the service's own process would drop SQLite's locks on them.
+    written = subprocess.check_output(["cat", *site.data.glob("toneburst.sqlite*")])
     for secret in (SECRET, site.token):
         assert secret not in caplog.text
         assert secret.encode() not in written
