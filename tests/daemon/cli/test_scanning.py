@@ -118,7 +118,9 @@ def test_the_shutter_closes_however_the_scan_ends(tmp_path, bench_for, how):
         tmp_path, values | {"instruments": simulated.instruments.model_dump(mode="json")}
     )
 
-    command = [TONEBURST, "scan", station, "--data", tmp_path / "data"]
+    # A shell has its background jobs ignore SIGINT, and their children inherit that.
+    command = ["env", "--default-signal=INT", TONEBURST, "scan", station]
+    command += ["--data", tmp_path / "data"]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as scan:
         assert toggled.acquire(timeout=120)
         scan.send_signal(how)
